@@ -4,7 +4,7 @@ generator: {name: chain, samples: 100000}
 estimators: [mle, closed_form, ignore_hidden, independent]
 grid:
   generator.known: [none, p1, half, r, q1, q2, p1_r, p1_q2]
-replications: 100
+replications: 50
 presets:
   quick:
     replications: 3

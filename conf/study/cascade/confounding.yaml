@@ -7,7 +7,7 @@ scenarios:
   - {label: chain, generator.name: chain}
 grid:
   generator.strength: [0.1, 0.3, 0.5, 0.7, 0.9]
-replications: 100
+replications: 50
 presets:
   quick:
     replications: 3

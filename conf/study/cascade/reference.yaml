@@ -6,7 +6,7 @@ scenarios:
   - {label: markovian}
   - {label: global, generator.name: global}
   - {label: chain with known rates, generator.name: chain, generator.known: r}
-replications: 20
+replications: 10
 presets:
   quick:
     replications: 2

@@ -22,7 +22,7 @@ scenarios:
   - {label: u_shaped, generator.effect: u_shaped}
   - {label: threshold, generator.effect: threshold}
   - {label: categorical, generator.effect: categorical}
-replications: 1000
+replications: 200
 presets:
   quick:
     replications: 8

@@ -11,7 +11,7 @@ scenarios:
   - {label: diamond, generator.pattern: diamond, generator.graph: clustered}
   - {label: clique4, generator.pattern: clique4, generator.graph: clustered, generator.closure: 0.4}
   - {label: none, generator.effect: constant, generator.graph: clustered, generator.closure: 0.3}
-replications: 200
+replications: 100
 presets:
   quick:
     replications: 4

@@ -10,6 +10,6 @@ scenarios:
   - {label: Erdos-Renyi 0.1, generator.graph: erdos_renyi, generator.density: 0.1}
 grid:
   generator.noise: [0, 0.05, 0.1]
-replications: 100
+replications: 50
 presets:
   quick: {replications: 3, grid: {generator.noise: [0.05]}}

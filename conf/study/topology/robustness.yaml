@@ -15,7 +15,7 @@ scenarios:
   - {label: dense graph, generator.graph: erdos_renyi, generator.density: 0.2, generator.parents: 3}
   - {label: forty groups, generator.groups: 40, generator.n: 300, generator.density: 0.02}
   - {label: few traces, generator.traces: 200}
-replications: 50
+replications: 30
 presets:
   quick:
     replications: 3

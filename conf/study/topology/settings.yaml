@@ -8,7 +8,7 @@ grid:
   estimator.psc.eta: [0, 1, 3, 5]
   estimator.prima_facie.alpha: [0.1, 0.25]
   estimator.prima_facie.eta: [0, 1, 3, 5]
-replications: 100
+replications: 50
 presets:
   quick:
     replications: 3

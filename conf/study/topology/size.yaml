@@ -6,6 +6,6 @@ estimator:
   psc_overlap: {name: psc, order: overlap}
 grid:
   generator.observations: [500, 1000, 5000, 25000]
-replications: 100
+replications: 50
 presets:
   quick: {replications: 3, grid: {generator.observations: [500, 1000]}}

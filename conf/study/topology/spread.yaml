@@ -10,6 +10,6 @@ scenarios:
   - {label: continuous time, generator.name: continuous}
 grid:
   generator.density: [0.05, 0.1]
-replications: 100
+replications: 50
 presets:
   quick: {replications: 3, grid: {generator.density: [0.05]}}
