@@ -11,9 +11,10 @@ from scipy.special import ndtr, ndtri
 
 from netsway.estimators.errors import InputError, require
 from netsway.harness.analysis.summary import COLUMNS as SUMMARY_COLUMNS
+from netsway.harness.component import Identity
 from netsway.harness.config.settings import canonical
 from netsway.harness.seeds import scenario_id
-from netsway.harness.store.manifest import IMPORTED, Identity, Manifest, StoredScenario
+from netsway.harness.store.manifest import IMPORTED, Manifest, StoredScenario
 from netsway.harness.store.schema import KEY, SCHEMAS, TABLES, Tables
 from netsway.harness.versions import result_versions
 

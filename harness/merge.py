@@ -14,9 +14,10 @@ import pyarrow.parquet as pq
 
 from netsway.estimators.errors import require
 from netsway.harness.backlog import Shard, StoredFits, shard_numbers
+from netsway.harness.component import Identity
 from netsway.harness.store.extension import extend
 from netsway.harness.store.folder import StudyFolder
-from netsway.harness.store.manifest import Identity, Manifest
+from netsway.harness.store.manifest import Manifest
 from netsway.harness.store.schema import KEY, Tables
 from netsway.harness.store.writer import StudyWriter, stored_manifest
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from netsway.estimators.errors import require, unknown
+from netsway.harness.component import Component, Identity
 from netsway.harness.config import design, overrides, schema
 from netsway.harness.config.catalog import Catalog
-from netsway.harness.config.components import Component, Kind, Library
+from netsway.harness.config.components import Kind, Library
 from netsway.harness.config.schema import StudyConfig
 from netsway.harness.seeds import scenario_id
-from netsway.harness.store.manifest import Identity, StoredMetric
+from netsway.harness.store.manifest import StoredMetric
 from netsway.harness.store.schema import SCHEMAS
 from netsway.harness.tasks import load_task
 

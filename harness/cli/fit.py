@@ -14,9 +14,10 @@ from netsway.estimators.stages import StageCache, sharing
 from netsway.harness import terminal
 from netsway.harness.cli.options import add_overrides
 from netsway.harness.cli.output import fresh_folder, write_tables
+from netsway.harness.component import Component
 from netsway.harness.config import overrides
 from netsway.harness.config.catalog import Catalog
-from netsway.harness.config.components import Component, Library
+from netsway.harness.config.components import Library
 from netsway.harness.execution.compiling import announce_compilation
 from netsway.harness.report.page import write_page
 from netsway.harness.report.section import Section

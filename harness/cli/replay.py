@@ -11,14 +11,15 @@ from netsway.estimators.errors import Skip, require, unknown
 from netsway.estimators.stages import StageCache
 from netsway.harness import terminal
 from netsway.harness.cli.options import add_config_dir
+from netsway.harness.component import Component, Identity
 from netsway.harness.config import overrides
 from netsway.harness.config.catalog import Catalog
-from netsway.harness.config.components import Component, Kind, Library
+from netsway.harness.config.components import Kind, Library
 from netsway.harness.config.design import factor_value
 from netsway.harness.execution.fitting import Replication
 from netsway.harness.report.terminal import print_table
 from netsway.harness.store.folder import StudyFolder
-from netsway.harness.store.manifest import Identity, Manifest
+from netsway.harness.store.manifest import Manifest
 from netsway.harness.tasks import load_task
 
 

@@ -4,17 +4,17 @@ import dataclasses
 import inspect
 import pkgutil
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, Literal
 
 from netsway.estimators.errors import InputError, require
+from netsway.harness.component import Component, Identity
 from netsway.harness.config.catalog import PACKAGED, Catalog
 from netsway.harness.config.settings import Signature, canonical, settings_of
 from netsway.harness.config.sources import Code, Sources
 from netsway.harness.seeds import digest
-from netsway.harness.store.manifest import Identity
 
 Kind = Literal["generator", "estimator", "metric"]
 # The method that an object of each kind has, and the arguments that the harness calls it with.
@@ -23,21 +23,6 @@ CALLS: dict[Kind, tuple[str, tuple[str, ...]]] = {
     "estimator": ("fit", ("data", "rng")),
     "metric": ("__call__", ("rows",)),
 }
-
-
-@dataclass(frozen=True)
-class Component:
-    """A configured generator, estimator or metric."""
-
-    identity: Identity
-    call: Callable[..., Any]
-    oracle: bool
-    users_code: bool
-
-    @cached_property
-    def seed_key(self) -> str:
-        # Without the source, so that editing a comment leaves a user's numbers as they were.
-        return digest(self.identity.name, self.identity.version, self.identity.settings)
 
 
 @dataclass

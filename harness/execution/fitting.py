@@ -15,7 +15,7 @@ import numpy as np
 from netsway.estimators.errors import Skip
 from netsway.estimators.stages import StageCache, sharing
 from netsway.generators.contract import Sample
-from netsway.harness.config.components import Component
+from netsway.harness.component import Component
 from netsway.harness.execution.batch import Outcome
 from netsway.harness.execution.clock import FitClock
 from netsway.harness.seeds import derive_seed

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from netsway.estimators.errors import require
-from netsway.harness.store.manifest import Identity, Manifest
+from netsway.harness.component import Identity
+from netsway.harness.store.manifest import Manifest
 
 
 def extend(stored: Manifest, new: Manifest, path: Path, setting: Callable[[Identity, str], Any]) -> Manifest:

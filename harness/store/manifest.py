@@ -8,24 +8,13 @@ import pydantic
 import yaml
 
 from netsway.estimators.errors import InputError, require
+from netsway.harness.component import Identity
 from netsway.harness.store.files import write_atomically
 from netsway.harness.store.schema import Table
 
 FORMAT = 1
 FILE_NAME = "config.yaml"
 IMPORTED = "imported"
-
-
-@dataclass(frozen=True)
-class Identity:
-    """What decides whether a stored fit of a generator or an estimator is still current."""
-
-    name: str
-    version: int = 1
-    settings: dict[str, Any] = field(default_factory=dict)
-    """Only those that differ from the defaults, in canonical form."""
-    source: str = ""
-    """A digest of the code, for a user's own."""
 
 
 @dataclass(frozen=True)

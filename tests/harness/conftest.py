@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from netsway import load_study
-from netsway.harness.store.manifest import Identity, Manifest, StoredScenario
+from netsway.harness.component import Identity
+from netsway.harness.store.manifest import Manifest, StoredScenario
 from netsway.harness.store.schema import KEY
 
 
