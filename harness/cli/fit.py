@@ -54,9 +54,10 @@ class Fit:
         for note in prepared.notes:
             console.print(note)
         name = estimator.identity.name
+        announce_compilation()
         # A fit spreads its own pieces over the cores. Threaded linear algebra would fight them, and its
         # rounding depends on the number of cores.
-        with announce_compilation(), sharing(StageCache()), threadpool_limits(1, "blas"):
+        with sharing(StageCache()), threadpool_limits(1, "blas"):
             try:
                 with console.status(f"Fitting {name}"):
                     result = estimator.call(prepared.data, np.random.default_rng(arguments.seed))

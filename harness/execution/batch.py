@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 
@@ -34,6 +35,12 @@ class Batch:
     generators: dict[str, bytes]
     seconds: float
     """Once this much time has passed, the worker hands back the units it has not begun."""
+    first: bool = True
+    """The worker that gets a run's first batch speaks for all of them if kernels must be compiled."""
+
+    @cached_property
+    def fits(self) -> int:
+        return sum(len(unit.estimators) for unit in self.units)
 
 
 class Outcome(NamedTuple):

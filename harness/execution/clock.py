@@ -6,9 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from numba.core import event
-
-from netsway.harness.execution.compiling import Listener
+from netsway.harness.execution.compiling import listen
 
 
 class FitClock:
@@ -19,7 +17,7 @@ class FitClock:
         self._paused_seconds = 0.0
         self._depth = 0
         self._pause_start = self._time_left = 0.0
-        event.register("numba:compiler_lock", Listener(lambda _: self._nest(1), lambda _: self._nest(-1)))
+        listen("numba:compiler_lock", lambda _: self._nest(1), lambda _: self._nest(-1))
 
     def now(self) -> float:
         return time.perf_counter() - self._paused_seconds

@@ -1,28 +1,31 @@
 """Noticing when numba compiles, to explain the wait and to keep it off the clock."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
-from numba.core import event
+import wrapt
 
 NOTICE = "Compiling netsway's kernels. This happens once per installation."
 
 
-class Listener(event.Listener):
-    def __init__(self, start: Callable[[Any], None], end: Callable[[Any], None] = lambda _: None) -> None:
-        self._start, self._end = start, end
+def listen(kind: str, start: Callable[[Any], None], end: Callable[[Any], None] = lambda _: None) -> None:
+    """Follows numba's events of this kind for the rest of the process, without importing numba."""
 
-    def on_start(self, event: Any) -> None:
-        self._start(event)
+    def register(_: object) -> None:
+        from numba.core import event
 
-    def on_end(self, event: Any) -> None:
-        self._end(event)
+        class Listener(event.Listener):
+            on_start, on_end = staticmethod(start), staticmethod(end)
+
+        event.register(kind, Listener())
+
+    wrapt.register_post_import_hook(register, "numba")
 
 
-@contextmanager
-def announce_compilation() -> Iterator[None]:
+@cache
+def announce_compilation() -> None:
     """Says so the first time that one of our kernels is not found in numba's cache."""
     said = False
 
@@ -32,5 +35,4 @@ def announce_compilation() -> Iterator[None]:
             said = True
             print(NOTICE, file=sys.stderr, flush=True)
 
-    with event.install_listener("numba:compile", Listener(announce)):
-        yield
+    listen("numba:compile", announce)

@@ -16,6 +16,7 @@ from netsway.harness.execution.batch import Batch, Job
 from netsway.harness.execution.clock import FitClock
 from netsway.harness.execution.compiling import announce_compilation
 from netsway.harness.execution.fitting import Replication, outcomes
+from netsway.harness.startup import collect_less_often
 
 # Past this, a batch is handed back even in mid-replication, so that a kill loses little finished work.
 PATIENCE_SECONDS = 20.0
@@ -34,6 +35,8 @@ class Worker:
 
     def run(self, batch: Batch) -> float:
         """Returns the seconds that the work took, compilation aside."""
+        if batch.first:
+            announce_compilation()
         generators = {scenario: pickle.loads(pickled) for scenario, pickled in batch.generators.items()}
         start, deadline = self._clock.now(), time.perf_counter() + batch.seconds
         for unit in batch.units:
@@ -75,5 +78,6 @@ if __name__ == "__main__":
         # Die with the parent, even inside a fit that never returns.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with os.fdopen(int(sys.argv[2]), "wb") as spool_file, announce_compilation():
+    collect_less_often()
+    with os.fdopen(int(sys.argv[2]), "wb") as spool_file:
         serve(Connection(int(sys.argv[1])), spool_file)

@@ -30,9 +30,9 @@ def main(arguments: Namespace) -> None:
     reader, console = Reader(arguments), terminal.console()
     graph, known = read_graph(reader, arguments), read_known(arguments)
     notes = reader.account()
-    with announce_compilation():
-        found = identify(graph, known, arguments.with_times)
-        twin = find_twin(found)
+    announce_compilation()
+    found = identify(graph, known, arguments.with_times)
+    twin = find_twin(found)
     table, summary = found.parameters, verdicts.summary(found)
     tables = {"parameters.csv": table} | ({} if twin is None else {"twin.csv": twin.parameters})
     if folder:
