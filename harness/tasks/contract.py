@@ -1,5 +1,6 @@
 """What the harness needs from a task."""
 
+import importlib
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -27,7 +28,7 @@ class Score(NamedTuple):
 
 @dataclass(frozen=True)
 class Task:
-    """How one kind of question is scored and shown. Workers import it, so it loads no plotting library."""
+    """How one kind of question is scored and shown. Every worker imports it, so it imports little."""
 
     score: Callable[[Any, Any], Score]
     """`score(result, truth)`. It raises on a malformed result, which makes the fit a counted failure."""
@@ -44,8 +45,16 @@ class Task:
     tables: Callable[["Sample[Any, Any]"], Mapping[str, "pd.DataFrame"]]
     """One replication as `netsway generate` writes it and `netsway fit` reads it, by file name."""
 
-    sections: Callable[["Study"], Iterable["Section"]] = lambda study: ()
-    """The task's own part of a study's report."""
+    figures: str | None = None
+    """The module whose `study_sections(study)` gives the task's own part of a study's report."""
+
+    def sections(self, study: "Study") -> Iterable["Section"]:
+        return importlib.import_module(self.figures).study_sections(study) if self.figures else ()
+
+
+def require_result(result: object, kind: type, namespace: str) -> None:
+    if not isinstance(result, kind):
+        raise TypeError(f"Return a {namespace}.{kind.__name__}, not a {type(result).__name__}.")
 
 
 @dataclass(frozen=True)

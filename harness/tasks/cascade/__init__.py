@@ -1,1 +1,1 @@
-"""The `cascade` task: scoring, figures, `netsway fit cascade` and `netsway identify`."""
+"""Cascades with hidden causes."""

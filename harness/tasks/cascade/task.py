@@ -1,32 +1,26 @@
-from collections.abc import Iterable
+"""How a study scores a fit, and what `netsway generate` writes."""
+
 from dataclasses import replace
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from netsway.estimators.cascade.checker import identify
-from netsway.estimators.cascade.data import CascadeData, CascadeResult
-from netsway.estimators.cascade.model import CascadeModel
-from netsway.generators.cascade import CascadeTruth
+from netsway import cascade
 from netsway.generators.contract import Sample
 from netsway.harness.analysis.measures import covers, named
 from netsway.harness.analysis.metric import Metric, proportion, root_mean
-from netsway.harness.tasks.contract import Score, Task
+from netsway.harness.tasks.contract import Score, Task, require_result
 
 if TYPE_CHECKING:
-    from netsway.harness.report.section import Section
-    from netsway.harness.study import Study
-
-MOST_EXACT_NODES = 12
-RUNS = 4_000
+    from netsway.generators.cascade import CascadeTruth
 
 
-def score(result: CascadeResult, truth: CascadeTruth) -> Score:
+def score(result: "cascade.CascadeResult", truth: "CascadeTruth") -> Score:
     """A row per unknown parameter. Only those that the graph identifies are pooled."""
-    if not isinstance(result, CascadeResult):
-        raise TypeError(f"Return a netsway.cascade.CascadeResult, not a {type(result).__name__}.")
+    from netsway.harness.tasks.cascade.yardstick import yardstick_of
+
+    require_result(result, cascade.CascadeResult, "netsway.cascade")
     graph = truth.model.graph
     if result.graph.labels != graph.labels:
         raise ValueError("The result's graph has other nodes than the data's.")
@@ -53,45 +47,11 @@ def score(result: CascadeResult, truth: CascadeTruth) -> Score:
         statistics["in_range"] = np.mean((lower <= value) & (value <= upper))
         statistics["range_length"] = np.mean(upper - lower)
     if result.model is not None:
-        statistics |= _yardstick(truth).errors_of(result.model)
+        statistics |= yardstick_of(truth).errors_of(result.model)
     return Score(rows, statistics)
 
 
-class _Yardstick:
-    """The true model's law and spread, against which every estimator of a replication is measured."""
-
-    def __init__(self, truth: CascadeTruth) -> None:
-        self.model, graph = truth.model, truth.model.graph
-        self.exact = len(graph) <= MOST_EXACT_NODES
-        self.law = self.model.law() if self.exact else None
-        # The same seed whatever is known, and one whose spread no unidentifiable arc can change.
-        identified = identify(graph, timed=truth.timed).identified if truth.known else truth.identified
-        doubtful = graph.arcs[0, ~identified[: graph.first_link]]
-        eligible = np.isin(np.arange(len(graph)), graph.arcs[0]) & ~graph.ancestors(doubtful)
-        self.seeds = [graph.labels[node] for node in graph.order[eligible[graph.order]][:1]]
-        self.spread = self._spread(self.model) if self.seeds else np.nan
-        if not self.exact and not graph.on_cycle.any():
-            self.rows = self.model.sample(RUNS, 0)
-            self.logs = self.model.log_chances(self.rows)
-
-    def errors_of(self, fitted: CascadeModel) -> dict[str, float]:
-        errors = {"spread_error": self._spread(fitted) - self.spread} if self.seeds else {}
-        if self.exact:
-            errors["total_variation"] = np.abs(fitted.law() - self.law).sum() / 2
-        elif not self.model.graph.on_cycle.any():
-            errors["total_variation"] = -np.expm1(
-                np.minimum(fitted.log_chances(self.rows) - self.logs, 0)
-            ).mean()
-        return errors
-
-    def _spread(self, model: CascadeModel) -> float:
-        return model.activation(self.seeds).sum() if self.exact else model.spread(self.seeds, 10 * RUNS, 0)[0]
-
-
-_yardstick = lru_cache(maxsize=1)(_Yardstick)
-
-
-def tables(sample: Sample[CascadeData, CascadeTruth]) -> dict[str, pd.DataFrame]:
+def tables(sample: Sample["cascade.CascadeData", "CascadeTruth"]) -> dict[str, pd.DataFrame]:
     data, graph = sample.data, sample.data.graph
     order = np.random.default_rng(0).permutation(
         np.repeat(np.arange(len(data.rows)), data.counts.astype(int))
@@ -105,12 +65,6 @@ def tables(sample: Sample[CascadeData, CascadeTruth]) -> dict[str, pd.DataFrame]
         **({"times.csv": rows} if data.timed else {"states.csv": rows.astype(np.int8)}),
         "truth.csv": truth,
     }
-
-
-def sections(study: "Study") -> Iterable["Section"]:
-    from netsway.harness.tasks.cascade.figures import study_sections
-
-    return study_sections(study)
 
 
 def _of_arcs(rows: pd.DataFrame, values: pd.Series) -> pd.Series:
@@ -190,5 +144,5 @@ TASK = Task(
     headline=("rmse", "coverage", "arc_rmse", "total_variation", "spread_rmse"),
     baseline="independent",
     tables=tables,
-    sections=sections,
+    figures=f"{__package__}.figures",
 )

@@ -1,1 +1,1 @@
-"""Effect modifiers on a network: scoring, figures and the `fit` command."""
+"""Effect modifiers on a network."""

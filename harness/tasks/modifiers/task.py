@@ -1,3 +1,5 @@
+"""How a study scores a fit, and what `netsway generate` writes."""
+
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -5,24 +7,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from netsway.estimators.modifiers.data import ModifierData, ModifierResult
+from netsway import modifiers
 from netsway.generators.contract import Sample
-from netsway.generators.modifiers import ModifierTruth
 from netsway.harness.analysis.measures import ALPHA, named
 from netsway.harness.analysis.metric import Metric, proportion, root_mean
-from netsway.harness.tasks.contract import Score, Task
+from netsway.harness.tasks.contract import Score, Task, require_result
+from netsway.harness.tasks.people import node_table
 
 if TYPE_CHECKING:
-    from netsway.harness.report.section import Section
-    from netsway.harness.study import Study
+    from netsway.generators.modifiers import ModifierTruth
 
 CANDIDATE_COLUMNS = ("is_modifier", "delta2", "iota2", "p_value", "p_adjusted")
 
 
-def score(result: ModifierResult, truth: ModifierTruth) -> Score:
+def score(result: "modifiers.ModifierResult", truth: "ModifierTruth") -> Score:
     """A row for the ATE, one for the ATT, and one per candidate."""
-    if not isinstance(result, ModifierResult):
-        raise TypeError(f"Return a netsway.modifiers.ModifierResult, not a {type(result).__name__}.")
+    require_result(result, modifiers.ModifierResult, "netsway.modifiers")
     if np.shape(result.unit_effects) != truth.unit_effects.shape:
         raise ValueError("unit_effects must hold one value for each unit of data.analysed.")
     averages = {"ATE": truth.ate, "ATT": truth.att}
@@ -61,24 +61,15 @@ def _records(table: pd.DataFrame, columns: Iterable[str]) -> list[dict[str, Any]
     return [dict(zip(present, values, strict=True)) for values in zip(*present.values(), strict=True)]
 
 
-def tables(sample: Sample[ModifierData, ModifierTruth]) -> dict[str, pd.DataFrame]:
+def tables(sample: Sample["modifiers.ModifierData", "ModifierTruth"]) -> dict[str, pd.DataFrame]:
     data, truth = sample.data, sample.truth
-    nodes = pd.DataFrame({"id": data.network.nodes, "treatment": data.treatment, "outcome": data.outcome})
-    nodes["treatment"] = nodes.treatment.astype("Int64")
-    if data.groups is not None:
-        nodes.insert(1, "group", np.asarray(data.groups))
+    nodes = node_table(data, treatment=data.treatment, outcome=data.outcome).astype({"treatment": "Int64"})
     truths = {"ATE": truth.ate, "ATT": truth.att} | dict.fromkeys(sorted(truth.modifiers), 1.0)
     return {
         "edges.csv": data.network.edge_table(),
         "nodes.csv": nodes.join(data.covariates.reset_index(drop=True)),
         "truth.csv": pd.DataFrame({"estimand": list(truths), "truth": list(truths.values())}),
     }
-
-
-def sections(study: "Study") -> Iterable["Section"]:
-    from netsway.harness.tasks.modifiers.figures import study_sections
-
-    return study_sections(study)
 
 
 def _rate(name: str, column: str, better: Any, description: str) -> Metric:
@@ -144,5 +135,5 @@ TASK = Task(
     headline=("all_correct", "power", "familywise_error", "cate_rmse", "coverage/ATE"),
     baseline="constant_effect",
     tables=tables,
-    sections=sections,
+    figures=f"{__package__}.figures",
 )

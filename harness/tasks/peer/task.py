@@ -1,24 +1,25 @@
-from collections.abc import Iterable
+"""How a study scores a fit, and what `netsway generate` writes."""
+
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from netsway.estimators.peer.data import PeerData, PeerResult, contrasts
+from netsway import peer
 from netsway.generators.contract import Sample
-from netsway.generators.peer import PeerTruth
 from netsway.harness.analysis.measures import named
-from netsway.harness.tasks.contract import Score, Task
+from netsway.harness.tasks.contract import Score, Task, require_result
+from netsway.harness.tasks.people import node_table
 
 if TYPE_CHECKING:
-    from netsway.harness.report.section import Section
-    from netsway.harness.study import Study
+    from netsway.generators.peer import PeerTruth
 
 
-def score(result: PeerResult, truth: PeerTruth) -> Score:
+def score(result: "peer.PeerResult", truth: "PeerTruth") -> Score:
     """A row per step of the grid, then the total. `level` is μ(g_from), which fixes the curve."""
-    if not isinstance(result, PeerResult):
-        raise TypeError(f"Return a netsway.peer.PeerResult, not a {type(result).__name__}.")
+    from netsway.estimators.peer.data import contrasts
+
+    require_result(result, peer.PeerResult, "netsway.peer")
     if np.shape(result.grid) != truth.grid.shape or not np.allclose(result.grid, truth.grid):
         raise ValueError("The result's grid is not the data's: estimate the curve at data.grid.")
     steps = len(truth.grid) - 1
@@ -37,34 +38,27 @@ def score(result: PeerResult, truth: PeerTruth) -> Score:
     return Score(rows.to_dict("records"), result.diagnostics)
 
 
-def tables(sample: Sample[PeerData, PeerTruth]) -> dict[str, pd.DataFrame]:
+def tables(sample: Sample["peer.PeerData", "PeerTruth"]) -> dict[str, pd.DataFrame]:
     data = sample.data
-    nodes = pd.DataFrame({"id": data.network.nodes, "baseline": data.baseline, "followup": data.followup})
-    edges = data.network.edge_table()
-    if data.groups is not None:
-        nodes.insert(1, "group", np.asarray(data.groups))
+    columns = {"baseline": data.baseline, "followup": data.followup}
     if data.responded is not None:
-        nodes["responded"] = np.asarray(data.responded, int)
+        columns["responded"] = np.asarray(data.responded, int)
     return {
-        "edges.csv": edges,
-        "nodes.csv": nodes.join(data.covariates.reset_index(drop=True)),
+        "edges.csv": data.network.edge_table(),
+        "nodes.csv": node_table(data, **columns).join(data.covariates.reset_index(drop=True)),
         "truth.csv": pd.DataFrame({"g": sample.truth.grid, "truth": sample.truth.curve}),
     }
 
 
-def sections(study: "Study") -> Iterable["Section"]:
-    from netsway.harness.tasks.peer.figures import study_sections
-
-    return study_sections(study)
-
+METRICS = named(
+    "bias", "rmse", "coverage", "length", "interval_score", "empirical_se", "model_se", "rejection_rate"
+)
 
 TASK = Task(
     score,
-    named(
-        "bias", "rmse", "coverage", "length", "interval_score", "empirical_se", "model_se", "rejection_rate"
-    ),
+    METRICS,
     headline=("rmse", "coverage", "length", "bias/total", "coverage/total"),
     baseline="zero",
     tables=tables,
-    sections=sections,
+    figures=f"{__package__}.figures",
 )

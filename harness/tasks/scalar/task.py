@@ -1,13 +1,16 @@
+"""How a study scores a fit, and what `netsway generate` writes."""
+
 from collections.abc import Mapping
 from math import isfinite
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from netsway.estimators.scalar.data import Estimate, ScalarResult
 from netsway.generators.contract import Sample
 from netsway.harness.analysis.measures import MEASURES
 from netsway.harness.tasks.contract import Score, Task
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Truth = float | Mapping[str, float]
 
@@ -43,7 +46,9 @@ def _row(estimand: str, truth: float, answer: Estimate) -> dict[str, Any]:
     }
 
 
-def tables(sample: Sample[Any, Truth]) -> dict[str, pd.DataFrame]:
+def tables(sample: Sample[Any, Truth]) -> dict[str, "pd.DataFrame"]:
+    import pandas as pd
+
     return {
         "data.csv": pd.DataFrame(sample.data).rename(columns=lambda c: f"x{c + 1}" if type(c) is int else c),
         "truth.csv": pd.DataFrame(_named(sample.truth).items(), columns=["estimand", "truth"]),

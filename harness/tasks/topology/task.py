@@ -1,46 +1,30 @@
-from collections.abc import Iterable
+"""How a study scores a fit, and what `netsway generate` writes."""
+
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
 
+from netsway import topology
 from netsway.estimators.labels import as_index, positions
-from netsway.estimators.topology.data import TopologyData, TopologyResult
 from netsway.generators.contract import Sample
-from netsway.generators.topology import TopologyTruth
 from netsway.harness.analysis.metric import Metric
-from netsway.harness.tasks.contract import Score, Task
+from netsway.harness.tasks.contract import Score, Task, require_result
 
 if TYPE_CHECKING:
-    from netsway.harness.report.section import Section
-    from netsway.harness.study import Study
-
-MEANINGS: dict[str, tuple[Literal["lower", "higher"] | None, str]] = {
-    "f1": ("higher", "The harmonic mean of precision and recall, over the union of all groups' arcs."),
-    "precision": ("higher", "The share of the arcs found that are true, where any are found."),
-    "recall": ("higher", "The share of the true arcs that are found."),
-    "accuracy": ("higher", "The share of social arcs classed rightly, which flatters the empty graph."),
-    "false_arcs": ("lower", "The number of arcs found that carry no influence."),
-    "nmi": ("higher", "Normalised mutual information between the groups found and the true ones."),
-    "ami": ("higher", "Mutual information adjusted for chance, which many small groups do not inflate."),
-    "groups": (None, "The number of groups found."),
-    "short_groups": (None, "The number of PSC's groups that are smaller than α asks for."),
-    "spread_mse": ("lower", "The mean squared error of the predicted sizes of held-out traces."),
-    "timed_spread_mse": ("lower", "The same error when credit decays with time."),
-    "spread_r2": ("higher", "The share of the variance of the spread beyond the seeds that is predicted."),
-}
+    from netsway.generators.topology import TopologyTruth
 
 
-def score(result: TopologyResult, truth: TopologyTruth) -> Score:
-    if not isinstance(result, TopologyResult):
-        raise TypeError(f"Return a netsway.topology.TopologyResult, not a {type(result).__name__}.")
+def score(result: "topology.TopologyResult", truth: "TopologyTruth") -> Score:
+    """No estimand has a row: the arcs, the groups and the predicted spread are judged as wholes."""
+    require_result(result, topology.TopologyResult, "netsway.topology")
     statistics = _arc_scores(result, truth) | _group_scores(result, truth) | dict(result.diagnostics)
     if truth.held_out is not None:
         statistics |= _spread_scores(result, truth.data, truth.held_out)
     return Score(statistics=statistics)
 
 
-def _arc_scores(result: TopologyResult, truth: TopologyTruth) -> dict[str, float]:
+def _arc_scores(result: "topology.TopologyResult", truth: "TopologyTruth") -> dict[str, float]:
     data = truth.data
     found, true = (np.unique(data.locate_arcs(arcs)) for arcs in (result.arcs, truth.arcs))
     if (found < 0).any():
@@ -55,7 +39,7 @@ def _arc_scores(result: TopologyResult, truth: TopologyTruth) -> dict[str, float
     }
 
 
-def _group_scores(result: TopologyResult, truth: TopologyTruth) -> dict[str, float]:
+def _group_scores(result: "topology.TopologyResult", truth: "TopologyTruth") -> dict[str, float]:
     from sklearn.metrics import adjusted_mutual_info_score, normalized_mutual_info_score
 
     rows = positions(truth.data.items, as_index(result.groups["item"]))
@@ -69,7 +53,9 @@ def _group_scores(result: TopologyResult, truth: TopologyTruth) -> dict[str, flo
     }
 
 
-def _spread_scores(result: TopologyResult, training: TopologyData, new: TopologyData) -> dict[str, float]:
+def _spread_scores(
+    result: "topology.TopologyResult", training: "topology.TopologyData", new: "topology.TopologyData"
+) -> dict[str, float]:
     from netsway.estimators.topology.spread import predict_spread, seeds_of
 
     plain, timed = (
@@ -84,7 +70,7 @@ def _spread_scores(result: TopologyResult, training: TopologyData, new: Topology
     }
 
 
-def tables(sample: Sample[TopologyData, TopologyTruth]) -> dict[str, pd.DataFrame]:
+def tables(sample: Sample["topology.TopologyData", "TopologyTruth"]) -> dict[str, pd.DataFrame]:
     data, truth = sample.data, sample.truth
     return {
         "edges.csv": data.network.edge_table(),
@@ -94,20 +80,30 @@ def tables(sample: Sample[TopologyData, TopologyTruth]) -> dict[str, pd.DataFram
     }
 
 
-def sections(study: "Study") -> Iterable["Section"]:
-    from netsway.harness.tasks.topology.figures import study_sections
-
-    return study_sections(study)
-
+_MEANINGS: dict[str, tuple[Literal["lower", "higher"] | None, str]] = {
+    "f1": ("higher", "The harmonic mean of precision and recall, over the union of all groups' arcs."),
+    "precision": ("higher", "The share of the arcs found that are true, where any are found."),
+    "recall": ("higher", "The share of the true arcs that are found."),
+    "accuracy": ("higher", "The share of social arcs classed rightly, which flatters the empty graph."),
+    "false_arcs": ("lower", "The number of arcs found that carry no influence."),
+    "nmi": ("higher", "Normalised mutual information between the groups found and the true ones."),
+    "ami": ("higher", "Mutual information adjusted for chance, which many small groups do not inflate."),
+    "groups": (None, "The number of groups found."),
+    "short_groups": (None, "The number of PSC's groups that are smaller than α asks for."),
+    "spread_mse": ("lower", "The mean squared error of the predicted sizes of held-out traces."),
+    "timed_spread_mse": ("lower", "The same error when credit decays with time."),
+    "spread_r2": ("higher", "The share of the variance of the spread beyond the seeds that is predicted."),
+}
+METRICS = [
+    Metric(name, name, better=better, table="results", description=text)
+    for name, (better, text) in _MEANINGS.items()
+]
 
 TASK = Task(
     score,
-    [
-        Metric(name, name, better=better, table="results", description=text)
-        for name, (better, text) in MEANINGS.items()
-    ],
+    METRICS,
     headline=("f1", "nmi", "accuracy", "groups", "spread_mse"),
     baseline="empty",
     tables=tables,
-    sections=sections,
+    figures=f"{__package__}.figures",
 )

@@ -1,0 +1,16 @@
+"""What the tasks whose data have a row per person share."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+if TYPE_CHECKING:
+    from netsway.estimators.modifiers.data import ModifierData
+    from netsway.estimators.peer.data import PeerData
+
+
+def node_table(data: "PeerData | ModifierData", **columns: Any) -> pd.DataFrame:
+    """A row per node: its group, if there are groups, its id, and `columns`."""
+    groups = {} if data.groups is None else {"group": np.asarray(data.groups)}
+    return pd.DataFrame({**groups, "id": data.network.nodes.get_level_values(-1), **columns})
