@@ -4,13 +4,12 @@ import math
 from itertools import combinations
 
 import numpy as np
-from scipy import sparse
 
 from netsway.estimators.topology.data import TopologyData
 from netsway.estimators.topology.exposures import exposures
+from netsway.estimators.topology.remaining import Remaining
 from netsway.estimators.topology.union import STEPS_PER_ENTRY, WORK, Union, gather
 
-ANCHOR_CHOICES = 10
 # Endless refusals would make a partition quadratic in the data. Once it has taken this many elementary steps,
 # each further group gets only the least, and what it earns.
 FREE_STEPS, LEAST_STEPS = 2_000_000_000, 100_000
@@ -24,6 +23,7 @@ class Traces:
         found = exposures(data)
         self.data, self.arcs, self.arc_starts = data, found.arc, found.starts[data.starts]
         self._union = Union.empty(len(data.network), *data.arcs)
+        self._touched = np.zeros(len(data.network), bool)
         self.entries = data.sizes + np.diff(self.arc_starts)
 
     @property
@@ -40,42 +40,32 @@ class Traces:
         self._union.counts[WORK] += STEPS_PER_SHUFFLED * len(order)
         arrays = self.data.starts, self.data.node, self.arc_starts, self.arcs
         # No agony exceeds the number of arcs, so a larger bound need not fit an integer of the machine.
-        return gather(self._union, arrays, order, min(eta, len(self.arcs)), min(most, len(order)), steps)
+        bound = min(eta, len(self.arcs))
+        return gather(self._union, arrays, self._touched, order, bound, min(most, len(order)), steps)
 
 
 def sample_partition(
     traces: Traces, alpha: float, eta: int, most: int, overlap: bool, draws: int, rng: np.random.Generator
 ) -> tuple[list[np.ndarray], dict[str, float]]:
     """The groups, with counts of those smaller than α asks for and of those whose search ran out of steps."""
-    data = traces.data
-    sizes, adopted = data.sizes, None
-    if overlap:
-        marks = np.ones(len(data.node), bool), data.node, data.starts
-        adopted = sparse.csr_array(marks, shape=(len(data), len(data.network))).T.tocsr()
-
-    def order_of(remaining: np.ndarray) -> np.ndarray:
-        order = rng.permutation(remaining)
-        if adopted is None:
-            return order
-        anchor = order[sizes[order[:ANCHOR_CHOICES]].argmax()]
-        shared = np.bincount(adopted[traces.nodes_of(anchor)].indices, minlength=len(data))[order]
-        return order[np.argsort(-shared / (sizes[order] + sizes[anchor] - shared), kind="stable")]
-
     groups, short, hurried = [], 0, 0
-    free = np.ones(len(data), bool)
-    while len(remaining := np.flatnonzero(free)):
+    remaining = Remaining(traces.data, most, overlap, rng)
+    while remaining:
         wanted = math.ceil(round(alpha * min(most, len(remaining)), 9))
-        best, begun = remaining[:0], traces.steps
+        best, begun = np.zeros(0, int), traces.steps
         granted = max(FREE_STEPS - begun, LEAST_STEPS)
         for _ in range(draws):
-            best = max(best, traces.gather(order_of(remaining), eta, most, granted), key=len)
-            allowed = granted + STEPS_PER_ENTRY * int(traces.entries[best].sum())
-            if len(best) >= wanted or traces.steps - begun > allowed:
+            order = remaining.order()
+            group = traces.gather(order, eta, most, granted)
+            best = max(best, group, key=len)
+            late = traces.steps - begun > granted + STEPS_PER_ENTRY * int(traces.entries[best].sum())
+            # A group that took all its candidates meets no other trace, so it could never be larger.
+            if len(best) >= wanted or len(group) == len(order) or late:
                 break
         short += len(best) < wanted
-        hurried += traces.steps - begun > allowed
+        hurried += late
         groups.append(best)
-        free[best] = False
+        remaining.remove(best)
     return groups, {"short_groups": short, "hurried_groups": hurried}
 
 

@@ -107,8 +107,11 @@ def _learn(
 
     def arcs_of(piece: tuple[np.ndarray, int]) -> np.ndarray:
         group, seed = piece
+        if len(group) == 1:
+            # One trace is a DAG, and no adoption in it can be seen to raise a probability.
+            return traces.arcs_of(group[0])[: None if criterion is None else 0]
         arcs, counts = np.unique(np.concatenate([traces.arcs_of(each) for each in group]), return_counts=True)
-        if len(arcs) and len(group) > 1 and not acyclic:
+        if len(arcs) and not acyclic:
             arcs = arcs[without_cycles(source[arcs], target[arcs], counts, np.random.default_rng(seed))]
         if criterion is None or not len(arcs):
             return arcs

@@ -168,6 +168,7 @@ def add_while_acyclic(union: Union, arcs: np.ndarray) -> np.ndarray:
 def gather(
     union: Union,
     traces: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    touched: np.ndarray,
     order: np.ndarray,
     bound: int,
     most: int,
@@ -175,11 +176,10 @@ def gather(
 ) -> np.ndarray:
     """One maximal group: the first trace of `order`, then each that touches the group and keeps the bound.
 
-    `traces` holds the starts and entries of each trace's nodes, then of its arcs. The draw ends early if
-    it uses up `steps` and those it earns. It needs an empty union, and leaves one.
+    `traces` holds the starts and entries of each trace's nodes, then of its arcs. The draw ends early if it
+    uses up `steps` and those it earns. It needs an empty union and no node `touched`, and leaves them so.
     """
     node_starts, nodes, arc_starts, arcs = traces
-    touched = np.zeros(len(union.rank), np.bool_)
     group, waiting = np.empty(min(most, len(order)), np.int64), order.copy()
     size, before, left = 0, -1, len(order)
     deadline = union.counts[WORK] + steps
@@ -206,4 +206,7 @@ def gather(
                     touched[node] = True
         left = deferred
     shrink(union, np.int64(0))
+    for trace in group[:size]:
+        for node in nodes[node_starts[trace] : node_starts[trace + 1]]:
+            touched[node] = False
     return group[:size]

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 import netsway
-from netsway.estimators.topology import Pooled, PrimaFacie, Psc, TopologyData
+from netsway.estimators.topology import Pooled, PrimaFacie, Psc, TopologyData, remaining
 from netsway.estimators.topology.climbing import hill_climb, pack, raises_probability
-from netsway.estimators.topology.partition import Traces
+from netsway.estimators.topology.partition import Traces, sample_partition
 from netsway.generators.topology import Continuous, Ordered
 from netsway.harness.tasks.topology.task import score
 
@@ -97,6 +97,42 @@ def test_partitioning_ends_when_no_large_group_exists():
     result = Psc(alpha=1).fit(TopologyData.of(nx.path_graph(30), traces), np.random.default_rng(0))
     assert result.groups.group.nunique() == 30
     assert result.diagnostics["short_groups"] == 29
+
+
+def chained(count, stride):
+    """Trace k runs from node stride·k to the next node, so with a stride of 1 each meets two others."""
+    item, step = np.divmod(np.arange(2 * count), 2)
+    traces = pd.DataFrame({"node": stride * item + step, "item": item, "time": step})
+    return TopologyData.of(nx.path_graph(stride * count + 1), traces)
+
+
+@pytest.mark.parametrize("overlap", [False, True])
+@pytest.mark.parametrize("stride", [1, 2])
+def test_the_work_on_scattered_traces_grows_as_their_number(stride, overlap):
+    steps = []
+    for count in (1_500, 6_000):
+        traces = Traces(chained(count, stride))
+        groups, _ = sample_partition(traces, 0.1, 1, 20, overlap, 20, np.random.default_rng(0))
+        assert np.array_equal(np.sort(np.concatenate(groups)), np.arange(count))
+        assert all(np.ptp(group) == len(group) - 1 for group in groups)
+        assert max(map(len, groups)) == (20 if stride == 1 else 1)
+        steps.append(traces.steps)
+    assert steps[1] < 5 * steps[0]
+
+
+def test_a_draw_among_very_many_traces_looks_at_a_sample(monkeypatch):
+    monkeypatch.setattr(remaining, "MOST_SHUFFLED", 300)
+    data = Ordered(traces=3_000).generate(np.random.default_rng(0)).data
+    assert len(remaining.Remaining(data, 10, False, np.random.default_rng(0)).order()) == 300
+    groups, _ = sample_partition(Traces(data), 0.1, 1, 10, False, 20, np.random.default_rng(0))
+    assert np.array_equal(np.sort(np.concatenate(groups)), np.arange(3_000))
+    assert np.median(list(map(len, groups))) == 10
+
+
+def test_a_lone_trace_is_its_own_prima_facie_graph_and_shows_no_cause():
+    data, rng = chained(5, 2), np.random.default_rng(0)
+    assert sorted(PrimaFacie().fit(data, rng).arcs.source) == [0, 2, 4, 6, 8]
+    assert Psc().fit(data, rng).arcs.empty
 
 
 def test_the_published_orderings():
