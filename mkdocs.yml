@@ -16,6 +16,7 @@ nav:
       - tasks/modifiers.md
       - tasks/cascade.md
       - tasks/topology.md
+  - results.md
   - Guides:
       - data.md
       - studies.md
