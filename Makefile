@@ -40,11 +40,9 @@ $(PEERS)/python/.installed: .venv/.installed benchmarks/peers.txt
 $(PEERS)/r/bin/Rscript:
 	micromamba create --yes --quiet --prefix $(CURDIR)/$(PEERS)/r --channel conda-forge r-dbarts r-bnlearn r-grf
 
-# Every packaged study at its defaults. It takes hours, and resumes where it stopped.
+# Every packaged study at its defaults, then docs/results.md. It takes hours, and resumes where it stopped.
 reproduce: setup
-	set -e; for study in $(patsubst conf/study/%.yaml,%,$(wildcard conf/study/*/*.yaml)); do \
-		$(BIN)/netsway run study=$$study --out netsway-out/reproduce/$$study; \
-	done
+	$(BIN)/python benchmarks/reproduce/run.py
 
 constraints: setup
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-annotate \

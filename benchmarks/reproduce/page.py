@@ -1,0 +1,75 @@
+"""The results page, from templates that hold its prose, the published numbers and the test of each claim."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import measured
+import pandas as pd
+from drawings import drawings
+from measured import Measured
+from measurements import Measurements
+from theorems import theorems
+
+from netsway.harness.report.figures import render
+
+
+def write_page(studies: Path, docs: Path) -> None:
+    """Writes nothing unless every part of the page could be made."""
+    study = cache(lambda name: Measurements.load(studies / name))
+    files = {"results.md": page_text(study, theorems()).encode()}
+    files |= {f"figures/{name}.svg": render(figure, "svg") for name, figure in drawings(study).items()}
+    (docs / "figures").mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (docs / name).write_bytes(content)
+
+
+def page_text(study: Callable[[str], Measurements], theorems: dict[str, Any]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        undefined=jinja2.StrictUndefined,
+        line_statement_prefix="%",
+        line_comment_prefix="%#",
+        extensions=["jinja2.ext.do"],
+    )
+    rules = {
+        name: getattr(measured, name) for name in ("above", "below", "between", "similar", "agree", "met")
+    }
+    environment.globals |= rules | {"study": study, "theorems": theorems, "SIMILAR": measured.SIMILAR}
+    environment.filters |= {"cells": cells, "listed": listed, "lowest": lowest, "highest": highest}
+    environment.filters["lost_fits"] = lost_fits
+    return environment.get_template("results.md.jinja").render()
+
+
+def lost_fits(studies: Iterable[Measurements]) -> str:
+    """A sentence on the estimators that gave no result on some data sets."""
+    lost = [
+        f"`{estimator}` {status} {count:,} of {len(fits):,} in `{each.study.manifest.study}`"
+        for each in studies
+        for estimator, fits in each.study.results.groupby("estimator").status
+        for status, count in fits[fits != "ok"].replace("failed", "failed on").value_counts().items()
+    ]
+    return f"Data sets without a result: {'; '.join(lost)}." if lost else "Every fit gave a result."
+
+
+def cells(numbers: Iterable[Measured]) -> str:
+    return " | ".join(map(str, numbers))
+
+
+def listed(numbers: Iterable[Any]) -> str:
+    return ", ".join(map(str, numbers))
+
+
+def lowest(numbers: pd.Series) -> str:
+    return _extreme(numbers, min)
+
+
+def highest(numbers: pd.Series) -> str:
+    return _extreme(numbers, max)
+
+
+def _extreme(numbers: pd.Series, choose: Callable[..., Any]) -> str:
+    label, number = choose(numbers.items(), key=lambda item: item[1].value)
+    return f"{number} in all" if numbers.map(str).nunique() == 1 else f"{number}, for *{label}*"
