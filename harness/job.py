@@ -12,7 +12,7 @@ from netsway.harness.config.settings import canonical
 from netsway.harness.execution.batch import Job
 from netsway.harness.plan import Plan
 from netsway.harness.store.manifest import Manifest, StoredScenario
-from netsway.harness.tasks import TASKS
+from netsway.harness.tasks import task_module
 from netsway.harness.versions import result_versions
 
 
@@ -21,7 +21,7 @@ def job_of(plan: Plan) -> Job:
     pickled(next(iter(plan.scenarios.values())).generator)
     return Job(
         id=uuid.uuid4().hex,
-        task_module=TASKS[config.task],
+        task_module=task_module(config.task),
         root_seed=config.seed,
         estimators=pickled(plan.estimators),
         sources=plan.library.sources,

@@ -1,10 +1,9 @@
 """`netsway generate`."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from netsway.estimators.errors import InputError, Skip, require
-from netsway.harness.cli.options import add_overrides
+from netsway.harness.cli.options import add_new_folder, add_overrides
 from netsway.harness.cli.output import fresh_folder, write_tables
 from netsway.harness.execution.fitting import Replication
 from netsway.harness.plan import make_plan
@@ -16,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--replication", type=int, default=0, metavar="N", help="its number, from 0 (default: 0)"
     )
-    parser.add_argument("--out", type=Path, metavar="DIR", help="a new folder (default: under netsway-out/)")
+    add_new_folder(parser)
 
 
 def main(arguments: Namespace) -> None:

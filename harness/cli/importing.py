@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from netsway.harness import terminal
-from netsway.harness.cli.options import add_tracking_uri
-from netsway.harness.cli.output import fresh_folder
+from netsway.harness.cli.options import add_new_folder, add_tracking_uri
+from netsway.harness.cli.output import fresh_folder, say
 from netsway.harness.importing import REQUIRED, imported_study
 from netsway.harness.publish import Publisher
 from netsway.harness.reading import Reader, add_table_options, names
@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--factors", type=names, default=(), metavar="A,B", help="columns that tell scenarios apart"
     )
-    parser.add_argument("--out", type=Path, metavar="DIR", help="a new folder (default: under netsway-out/)")
+    add_new_folder(parser)
     add_table_options(parser)
     add_tracking_uri(parser)
 
@@ -35,8 +35,7 @@ def main(arguments: Namespace) -> None:
     table = reader.table(arguments.file, REQUIRED)
     command = shlex.join(map(redact, arguments.typed))
     manifest, tables = imported_study(table, arguments.factors, f"import/{out.resolve().name}", command)
-    for note in reader.account():
-        console.print(note)
+    say(console, reader.account())
     with locked(out):
         writer = StudyWriter(out, manifest)
         writer.append([tables])

@@ -15,6 +15,7 @@ def main(arguments: Namespace) -> None:
     from rich.text import Text
 
     from netsway.harness import terminal
+    from netsway.harness.cli.output import say
     from netsway.harness.reading.inspection import inspect
 
     found = inspect(arguments)
@@ -31,5 +32,4 @@ def main(arguments: Namespace) -> None:
         console.print()
         console.print(table, soft_wrap=False)
     console.print()
-    for note in found.notes:
-        console.print(note)
+    say(console, found.notes)

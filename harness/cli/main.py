@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from typing import NoReturn
 
 from netsway.estimators.errors import InputError, RunError, unknown
-from netsway.harness import tasks
 from netsway.harness.startup import collect_less_often
+from netsway.harness.tasks import TASKS
 
 _HERE = "netsway.harness.cli"
 COMMANDS = {
@@ -56,24 +56,32 @@ def _dispatch(words: list[str]) -> int:
         print(f"netsway {version('netsway')}")
         return 0
     program, about = "netsway", "Simulation studies and estimators for causal inference on social networks."
-    name = _choose(program, about, "command", COMMANDS | tasks.COMMANDS, words)
-    module, about = (COMMANDS | tasks.COMMANDS)[name]
+    menu = commands()
+    name = _choose(program, about, "command", {name: line for name, (_, line) in menu.items()}, words)
+    module, about = menu[name]
     command = importlib.import_module(module)
     if name == "fit":
-        task = _choose("netsway fit", about, "task", tasks.FITS, words[1:])
-        command, name, about = command.Fit(task), f"fit {task}", tasks.FITS[task][1]
+        fits = {task: entry.fit for task, entry in TASKS.items() if entry.fit}
+        task = _choose("netsway fit", about, "task", fits, words[1:])
+        command, name, about = command.Fit(task), f"fit {task}", fits[task]
     parser = Parser(f"{program} {name}", description=f"{about[0].upper()}{about[1:]}.", allow_abbrev=False)
     command.add_arguments(parser)
-    arguments = parser.parse_intermixed_args(words[len(name.split()) :])
-    arguments.typed = [program, *words]
-    return command.main(arguments) or 0
+    parser.set_defaults(typed=[program, *words])
+    return command.main(parser.parse_intermixed_args(words[len(name.split()) :])) or 0
 
 
-def _choose(
-    program: str, about: str, kind: str, menu: Mapping[str, tuple[str, str]], words: list[str]
-) -> str:
+def commands() -> dict[str, tuple[str, str]]:
+    """Each command's module and line of help, the tasks' own included."""
+    return COMMANDS | {
+        name: (f"{entry.package}.{name}", line)
+        for entry in TASKS.values()
+        for name, line in entry.commands.items()
+    }
+
+
+def _choose(program: str, about: str, kind: str, menu: Mapping[str, str], words: list[str]) -> str:
     """The first word, which must be on the menu. Help is written from the menu, with nothing imported."""
-    lines = "\n".join(f"  {name:10} {line}" for name, (_, line) in menu.items())
+    lines = "\n".join(f"  {name:10} {line}" for name, line in menu.items())
     parser = Parser(
         program, description=about, epilog=f"{kind}s:\n{lines}", formatter_class=RawDescriptionHelpFormatter
     )

@@ -17,6 +17,10 @@ def add_config_dir(parser: ArgumentParser) -> None:
     )
 
 
+def add_new_folder(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, metavar="DIR", help="a new folder (default: under netsway-out/)")
+
+
 def add_tracking_uri(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--tracking-uri",

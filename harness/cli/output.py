@@ -1,15 +1,18 @@
-"""Folders that `fit` and `generate` write, which never take the place of anything that is there."""
+"""What commands write: folders, which never take the place of anything that is there, and sentences."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import count
 from pathlib import Path
 
 import pandas as pd
+from rich.console import Console
 
 from netsway.estimators.errors import require
 from netsway.harness.report.tables import write_csv
+from netsway.harness.report.terminal import inert
 from netsway.harness.store.files import OUTPUT_ROOT
+from netsway.harness.tasks.contract import Findings
 
 
 def fresh_folder(asked: Path | None, stem: str) -> Path:
@@ -30,3 +33,17 @@ def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, table in tables.items():
         write_csv(table, folder / name)
+
+
+def write_findings(folder: Path, title: str, findings: Findings) -> str:
+    """Returns the sentence that says what was written."""
+    from netsway.harness.report.page import write_page
+
+    write_tables(folder, findings.tables)
+    write_page(folder / "report.html", title, findings.notes, findings.sections)
+    return f"Wrote {', '.join(findings.tables)} and report.html to {folder}."
+
+
+def say(console: Console, sentences: Iterable[str]) -> None:
+    for sentence in sentences:
+        console.print(inert(sentence))

@@ -1,37 +1,44 @@
 """The registry of tasks. The rest of the harness names none of them."""
 
 import importlib
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 from netsway.estimators.errors import unknown
 
 if TYPE_CHECKING:
     from netsway.harness.tasks.contract import Task
 
-# Each module holds `TASK`. Paths keep `netsway --help` from importing them.
+
+class Entry(NamedTuple):
+    """A task's package, and its lines of `netsway --help`, which imports none of it."""
+
+    package: str
+    """Its `task.py` holds `TASK`."""
+    fit: str = ""
+    """What `netsway fit` finds, if its `fit.py` holds `FIT`."""
+    commands: Mapping[str, str] = {}
+    """Commands of its own. The module of each one's name holds `add_arguments` and `main`."""
+
+
 TASKS = {
-    "scalar": "netsway.harness.tasks.scalar.task",
-    "peer": "netsway.harness.tasks.peer.task",
-    "modifiers": "netsway.harness.tasks.modifiers.task",
-    "cascade": "netsway.harness.tasks.cascade.task",
-    "topology": "netsway.harness.tasks.topology.task",
+    "scalar": Entry(f"{__name__}.scalar"),
+    "peer": Entry(f"{__name__}.peer", "how peers' behaviour changes one's own, net of homophily"),
+    "modifiers": Entry(f"{__name__}.modifiers", "which traits change a treatment's effect"),
+    "cascade": Entry(
+        f"{__name__}.cascade",
+        "a cascade's probabilities, despite hidden causes",
+        {"identify": "check what cascades on a graph can reveal"},
+    ),
+    "topology": Entry(f"{__name__}.topology", "who influences whom, from traces of adoptions"),
 }
 
-# Each module holds `FIT`, the task's `netsway fit` command.
-FITS = {
-    "peer": ("netsway.harness.tasks.peer.fit", "how peers' behaviour changes one's own, net of homophily"),
-    "modifiers": ("netsway.harness.tasks.modifiers.fit", "which traits change a treatment's effect"),
-    "cascade": ("netsway.harness.tasks.cascade.fit", "a cascade's probabilities, despite hidden causes"),
-    "topology": ("netsway.harness.tasks.topology.fit", "who influences whom, from traces of adoptions"),
-}
 
-# Commands that belong to one task. Each module holds `add_arguments(parser)` and `main(arguments)`.
-COMMANDS = {
-    "identify": ("netsway.harness.tasks.cascade.identify", "check what cascades on a graph can reveal"),
-}
+def task_module(name: str) -> str:
+    if name not in TASKS:
+        raise unknown("task", name, TASKS)
+    return f"{TASKS[name].package}.task"
 
 
 def load_task(name: str) -> "Task":
-    if name not in TASKS:
-        raise unknown("task", name, TASKS)
-    return importlib.import_module(TASKS[name]).TASK
+    return importlib.import_module(task_module(name)).TASK

@@ -4,15 +4,19 @@ import importlib
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
     from netsway.generators.contract import Sample
     from netsway.harness.analysis.metric import Metric
     from netsway.harness.report.section import Section
     from netsway.harness.study import Study
+
+Data = TypeVar("Data")
+Result = TypeVar("Result")
 
 
 class Score(NamedTuple):
@@ -58,35 +62,68 @@ def require_result(result: object, kind: type, namespace: str) -> None:
 
 
 @dataclass(frozen=True)
-class Prepared:
+class Prepared(Generic[Data]):
     """A user's files as an estimator's input."""
 
-    data: Any
+    data: Data
     notes: Sequence[str]
-    """What was read and who was left out and why, in sentences, for the terminal and the report."""
+    """What was read and who was left out and why, in sentences."""
+    overrides: Sequence[str] = ()
+    """Settings for the estimator that were typed after an option of many words, and taken by it."""
+
+
+@dataclass(frozen=True)
+class Fitted(Generic[Data, Result]):
+    """An estimator's result on a user's data. The shared stages that it ran are still cached."""
+
+    data: Data
+    result: Result
     estimator: str
-    """The estimator to use when `--estimator` names none."""
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    """Settings that the command gives any estimator that has them. The user's overrides win."""
+    refit: Callable[[Data, "np.random.Generator"], Result]
+    """Fits the same estimator to other data, such as a training set."""
+    rng: "np.random.Generator"
+    """For checks and simulations. It follows from the seed alone, whatever the estimator drew."""
+    arguments: Namespace
 
 
 @dataclass(frozen=True)
 class Findings:
-    """A fit to a user's data, ready to write."""
+    """Some of what a fit shows."""
 
-    tables: Mapping[str, "pd.DataFrame"]
-    """By file name. The first is also shown in the terminal."""
-    sections: Sequence["Section"]
-    notes: Sequence[str] = ()
-    """The conclusions and cautions, in sentences, for the terminal and the top of the report."""
+    sections: Sequence["Section"] = ()
+    tables: Mapping[str, "pd.DataFrame"] = field(default_factory=dict)
+    """By file name."""
+    conclusions: Sequence[str] = ()
+    cautions: Sequence[str] = ()
+    """Reasons to doubt the conclusions."""
+
+    @classmethod
+    def joined(cls, parts: Iterable["Findings"]) -> "Findings":
+        listed = list(parts)
+        return cls(
+            [section for part in listed for section in part.sections],
+            {name: table for part in listed for name, table in part.tables.items()},
+            [sentence for part in listed for sentence in part.conclusions],
+            [sentence for part in listed for sentence in part.cautions],
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """The sentences that end the command's output and open its report."""
+        return [*self.conclusions, *(f"Caution: {sentence}" for sentence in self.cautions)]
 
 
 @dataclass(frozen=True)
-class FitCommand:
+class FitCommand(Generic[Data, Result]):
     """A task's part of `netsway fit`, which adds `--out`, `--estimator`, `--seed` and overrides."""
 
     add_arguments: Callable[[ArgumentParser], None]
-    prepare: Callable[[Namespace], Prepared]
-    present: Callable[[Any, Any, Namespace], Findings]
-    """`present(data, result, arguments)`. Shared stages that the estimator ran are still cached, and
-    `arguments.refit(data, rng)` fits the same estimator to other data, such as a training set."""
+    prepare: Callable[[Namespace], Prepared[Data]]
+    present: Callable[[Fitted[Data, Result]], Iterable[Findings]]
+    """The estimates, then the checks. The first table is also shown in the terminal."""
+    estimator: str
+    """The one to use when `--estimator` names none."""
+    assumptions: Sequence[str]
+    """What must hold for the findings to be causal, in sentences."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """For any estimator that has them, unless its YAML file or an override says otherwise."""

@@ -13,11 +13,11 @@ from netsway.estimators.cascade.data import CascadeResult
 from netsway.estimators.cascade.graph import CascadeGraph
 from netsway.harness.report.figures import GREY, PALETTE, TRUTH, add_legend, new_figure, shorten, styles
 from netsway.harness.report.section import Section
+from netsway.harness.tasks.panels import MOST_PANELS, scenario_panels, share_drawn
 
 if TYPE_CHECKING:
     from netsway.harness.study import Study
 
-MOST_PANELS = 6
 MOST_NODES_DRAWN = 24
 MOST_INTERVALS = 60
 MOST_DOTS = 400
@@ -36,22 +36,22 @@ def study_sections(study: "Study") -> Iterator[Section]:
         return
     arcs = rows[(rows.kind == "arc") & rows.estimate.notna()]
     looks = {label: look for label, look in styles(study).items() if label != study.baseline}
-    figure, axes = new_figure(len(scenarios), size=(3.2, 3.0), sharex=True, sharey=True)
-    for panel, scenario in zip(axes, scenarios, strict=True):
+    figure, panels = scenario_panels(
+        study, scenarios, "True probability", "Estimate", size=(3.2, 3.0), sharex=True, sharey=True
+    )
+    for scenario, panel in panels.items():
         for label, look in reversed(looks.items()):
             dots = arcs[(arcs.scenario == scenario) & (arcs.estimator == label)].head(MOST_DOTS)
             panel.plot(
                 dots.truth, dots.estimate, linestyle="", markersize=2.5, alpha=0.6, rasterized=True, **look
             )
         panel.axline((0.5, 0.5), slope=1, color=TRUTH, linewidth=0.8)
-        panel.set(xlabel="True probability", ylabel="Estimate")
-        panel.set_title(shorten(study.label(scenario)), y=1.0, fontsize=10)
     add_legend(figure, {label: {**look, "linestyle": ""} for label, look in looks.items()})
     text = (
         f"Each dot is one arc in one replication, at most {MOST_DOTS} for an estimator. Dots above the "
         "line take the work of a hidden cause for influence."
     )
-    yield Section("Estimated arcs against the truth", [text], figure)
+    yield Section("Estimated arcs against the truth", [text, *share_drawn(study, scenarios)], figure)
 
 
 def _status(identified: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """`netsway fit cascade`."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -15,13 +16,11 @@ from netsway.estimators.labels import examples
 from netsway.harness.reading import Reader, names
 from netsway.harness.report.section import Section
 from netsway.harness.tasks.cascade import verdicts
-from netsway.harness.tasks.cascade.adequacy import frequencies, misfit
 from netsway.harness.tasks.cascade.inputs import add_model_options, read_graph, read_known
-from netsway.harness.tasks.contract import Findings, FitCommand, Prepared
+from netsway.harness.tasks.contract import Findings, FitCommand, Fitted, Prepared
 
 COUNT_NAMES = ("count", "counts", "n", "freq", "frequency")
 LONGEST_FREQUENCY_TABLE = 20_000
-WIDE = 0.5
 RUNS = 100_000
 
 
@@ -38,20 +37,18 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="instead, the step at which each became active; -1 for never",
     )
-    group.add_argument("--count", metavar="COL", help="how many cascades each row stands for")
+    group.add_argument("--count", metavar="COLUMN", help="how many cascades each row stands for")
     group.add_argument(
         "--seeds", type=names, default=(), metavar="A,B", help="predict the spread from these nodes"
     )
 
 
-def prepare(arguments: Namespace) -> Prepared:
+def prepare(arguments: Namespace) -> Prepared[CascadeData]:
     reader = Reader(arguments)
     # --known takes every word after it, and so the estimator's settings too. Their names have no colon.
     settings = [word for word in arguments.known[1:] if ":" not in word and "=" in word]
-    arguments.known = [word for word in arguments.known if word not in settings]
-    arguments.overrides = [*arguments.overrides, *settings]
     graph, known = read_graph(reader, arguments), {}
-    for name, value in read_known(arguments).items():
+    for name, value in read_known([word for word in arguments.known if word not in settings]).items():
         require(value is not None, f"--known {name} needs its value, as in {name}=0.4.")
         known[name] = float(value or 0)
     graph.vector(known)
@@ -64,11 +61,14 @@ def prepare(arguments: Namespace) -> Prepared:
         data = CascadeData.of(
             graph, known=known, times=times, counts=_counts(reader, arguments, graph, times)
         )
-    reader.note(
-        f"{data.samples:,.0f} cascades ({len(data.rows):,} distinct) on {len(graph):,} nodes, which are "
-        f"active in {data.rates.min():.1%} to {data.rates.max():.1%} of them."
+    return Prepared(data, [*reader.account(), *_account(data)], settings)
+
+
+def _account(data: CascadeData) -> Iterator[str]:
+    yield (
+        f"Cascades: {data.samples:,.0f} ({len(data.rows):,} distinct), on {len(data.graph):,} nodes, which "
+        f"are active in {data.rates.min():.1%} to {data.rates.max():.1%} of them."
     )
-    return Prepared(data, reader.account(), "mle")
 
 
 def _counts(reader: Reader, arguments: Namespace, graph: CascadeGraph, rows: np.ndarray) -> np.ndarray | None:
@@ -103,76 +103,39 @@ def _times(reader: Reader, path: Path, graph: CascadeGraph) -> np.ndarray:
     return times
 
 
-def present(data: CascadeData, result: CascadeResult, arguments: Namespace) -> Findings:
-    from netsway.harness.tasks.cascade import figures
+def present(fit: Fitted[CascadeData, CascadeResult]) -> Iterator[Findings]:
+    from netsway.harness.tasks.cascade import diagnostics
 
-    rng, graph = np.random.default_rng(arguments.seed), result.graph
-    declared = graph.names == data.graph.names
-    found = identify(graph, {name: data.known[name] for name in data.known.keys() & graph.names}, data.timed)
-    tables = {"parameters.csv": result.parameters, "identification.csv": found.parameters}
-    notes = [*verdicts.summary(found), *_cautions(result, found)]
-    if not declared:
-        notes.insert(
-            0, "This estimator ignores the hidden causes that you declared, so its arcs may be biased."
+    data, result = fit.data, fit.result
+    known = {name: data.known[name] for name in data.known.keys() & result.graph.names}
+    found = identify(result.graph, known, data.timed)
+    yield _estimates(result, found)
+    yield Findings(
+        [verdicts.graph_section(found, result.identified, found.parameters[["name", "verdict", "reason"]])],
+        {"identification.csv": found.parameters},
+        verdicts.summary(found),
+    )
+    if result.model is not None and (twin := find_twin(found, result.model)) is not None:
+        origin = (
+            "The model is one of the many that fit your data best. Its unidentified values are no estimates."
         )
+        yield Findings([verdicts.twin_section(twin, origin)], {"twin.csv": twin.parameters})
+    yield from diagnostics.diagnose(fit, found)
+    if result.model is not None and fit.arguments.seeds:
+        yield Findings(conclusions=[_spread(result, fit.arguments.seeds, fit.rng)])
+
+
+def _estimates(result: CascadeResult, found: Identification) -> Findings:
+    from netsway.harness.tasks.cascade.figures import MOST_INTERVALS, interval_figure
+
     text = (
         "Dots are estimates, with 95% intervals. A parameter that the data do not determine has no estimate, "
         "and its bar is the range of values that fit."
     )
-    if graph.size > figures.MOST_INTERVALS:
-        text += f" The first {figures.MOST_INTERVALS} are drawn."
-    sections = [
-        verdicts.graph_section(found, result.identified, found.parameters[["name", "verdict", "reason"]]),
-        Section(
-            "Estimates", [text], figures.interval_figure(result, found.verdicts == KNOWN), result.parameters
-        ),
-    ]
-    if result.model is None:
-        return Findings(tables, sections, notes)
-
-    tables["frequencies.csv"] = compared = frequencies(data, result.model, rng)
-    notes += misfit(compared, data.samples)
-    text = "Each mark is an event. If the model is right, 95% or more of them lie in the shaded band."
-    sections.append(
-        Section("Fitted and observed frequencies", [text], figures.frequency_figure(compared), compared)
-    )
-    if (twin := find_twin(found, result.model)) is not None:
-        tables["twin.csv"] = twin.parameters
-        origin = (
-            "The model is one of the many that fit your data best. Its unidentified values are no estimates."
-        )
-        sections.append(verdicts.twin_section(twin, origin))
-    if arguments.seeds:
-        notes.append(_spread(result, arguments.seeds, rng))
-    return Findings(tables, sections, notes)
-
-
-def _cautions(result: CascadeResult, found: Identification) -> list[str]:
-    table, figures = result.parameters, result.diagnostics
-    groups = (
-        (found.identified & ~table.identified, "Other cascades could determine {}, but these do not."),
-        (
-            table.identified & table.estimate.isna(),
-            "This estimator has no answer for {}. Try --estimator mle.",
-        ),
-        (
-            table.identified & (table.upper - table.lower > WIDE),
-            f"Identified only weakly, with intervals longer than {WIDE}: {{}}.",
-        ),
-    )
-    notes = [
-        text.format(verdicts.listed(table.name[chosen].tolist())) for chosen, text in groups if chosen.any()
-    ]
-    if not figures.get("converged", True):
-        notes.append("The search for the maximum did not converge, so do not rely on these numbers.")
-    if unsettled := figures.get("unsettled_limits"):
-        notes.append(f"{unsettled:,} limits are given as 0 or 1 because no nearer one could be established.")
-    if figures.get("rhat", 1) > 1.05 or figures.get("divergences"):
-        notes.append(
-            f"The sampler had trouble (R-hat {figures.get('rhat', np.nan):.2f}, {figures['divergences']:,} "
-            "divergences). Raise warmup and draws, or use --estimator mle."
-        )
-    return notes
+    if result.graph.size > MOST_INTERVALS:
+        text += f" The first {MOST_INTERVALS} are drawn."
+    figure, table = interval_figure(result, found.verdicts == KNOWN), result.parameters
+    return Findings([Section("Estimates", [text], figure, table)], {"parameters.csv": table})
 
 
 def _spread(result: CascadeResult, seeds: tuple[str, ...], rng: np.random.Generator) -> str:
@@ -190,4 +153,14 @@ def _spread(result: CascadeResult, seeds: tuple[str, ...], rng: np.random.Genera
     )
 
 
-FIT = FitCommand(add_arguments, prepare, present)
+FIT = FitCommand(
+    add_arguments,
+    prepare,
+    present,
+    estimator="mle",
+    assumptions=(
+        "The graph holds every arc, and --hidden every hidden cause.",
+        "Hidden causes are independent, and each newly active node tries each of its arcs once.",
+        "The cascades are independent, and share their probabilities.",
+    ),
+)

@@ -6,13 +6,14 @@ from pathlib import Path
 from netsway.estimators.cascade.checker import identify
 from netsway.estimators.cascade.twin import find_twin
 from netsway.harness import terminal
-from netsway.harness.cli.output import fresh_folder, write_tables
+from netsway.harness.cli.output import fresh_folder, say, write_findings
 from netsway.harness.execution.compiling import announce_compilation
 from netsway.harness.reading import Reader
 from netsway.harness.report.section import Section
-from netsway.harness.report.terminal import inert, print_table
+from netsway.harness.report.terminal import print_table
 from netsway.harness.tasks.cascade import verdicts
 from netsway.harness.tasks.cascade.inputs import add_model_options, read_graph, read_known
+from netsway.harness.tasks.contract import Findings
 
 ORIGIN = "The model has the known values, and arbitrary ones for the other parameters."
 
@@ -28,30 +29,23 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> None:
     folder = arguments.out and fresh_folder(arguments.out, "identify")
     reader, console = Reader(arguments), terminal.console()
-    graph, known = read_graph(reader, arguments), read_known(arguments)
+    graph, known = read_graph(reader, arguments), read_known(arguments.known)
     notes = reader.account()
     announce_compilation()
     found = identify(graph, known, arguments.with_times)
     twin = find_twin(found)
     table, summary = found.parameters, verdicts.summary(found)
-    tables = {"parameters.csv": table} | ({} if twin is None else {"twin.csv": twin.parameters})
-    if folder:
-        from netsway.harness.report.page import write_page
 
-        write_tables(folder, tables)
-        sections = [verdicts.graph_section(found, found.identified, table)]
-        sections += [] if twin is None else [verdicts.twin_section(twin, ORIGIN)]
-        write_page(
-            folder / "report.html", "netsway identify", summary, [*sections, Section("The data", notes)]
-        )
-
-    for note in notes:
-        console.print(inert(note))
+    say(console, notes)
     print_table(console, table[["name", "verdict", "reason"]])
-    for sentence in [*summary, *([] if twin is None else verdicts.twin_sentences(twin))]:
-        console.print(inert(sentence))
+    say(console, summary)
     if twin is not None:
-        console.print(ORIGIN)
+        say(console, [*verdicts.twin_sentences(twin), ORIGIN])
         print_table(console, verdicts.differences(twin))
     if folder:
-        console.print(f"Wrote {', '.join(tables)} and report.html to {folder}.")
+        section = verdicts.graph_section(found, found.identified, table)
+        parts = [Findings([section], {"parameters.csv": table}, summary)]
+        if twin is not None:
+            parts.append(Findings([verdicts.twin_section(twin, ORIGIN)], {"twin.csv": twin.parameters}))
+        findings = Findings.joined([*parts, Findings([Section("The data", notes)])])
+        say(console, [write_findings(folder, "netsway identify", findings)])

@@ -1,6 +1,7 @@
 """The options that `netsway fit cascade` and `netsway identify` share: the graph, and what is known of it."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -55,9 +56,9 @@ def read_graph(reader: Reader, arguments: Namespace) -> CascadeGraph:
     return graph
 
 
-def read_known(arguments: Namespace) -> dict[str, float | None]:
+def read_known(words: Iterable[str]) -> dict[str, float | None]:
     known: dict[str, float | None] = {}
-    for word in arguments.known:
+    for word in words:
         name, equals, text = (part.strip() for part in word.rpartition("="))
         try:
             name, value = (name, float(text)) if equals else (text, None)

@@ -8,13 +8,7 @@ import pandas as pd
 from netsway.estimators.cascade.checker import KNOWN, LOCAL, PROVED, UNIDENTIFIABLE, Identification
 from netsway.estimators.cascade.twin import DIFFERENT, Twin
 from netsway.harness.report.section import Section
-
-MOST_LISTED = 12
-
-
-def listed(names: list[str]) -> str:
-    more = f" and {len(names) - MOST_LISTED:,} more" if len(names) > MOST_LISTED else ""
-    return ", ".join(names[:MOST_LISTED]) + more
+from netsway.harness.tasks.wording import listed
 
 
 def summary(found: Identification) -> list[str]:

@@ -16,12 +16,12 @@ from netsway.harness.report.figures import add_legend, new_figure, shorten
 from netsway.harness.report.palette import GREY, MARKERS, PALETTE, TRUTH
 from netsway.harness.report.section import Section
 from netsway.harness.study import level_text
+from netsway.harness.tasks.panels import MOST_PANELS, share_drawn
 
 if TYPE_CHECKING:
     from netsway.harness.study import Study
 
 MOST_CURVES = 12
-MOST_PANELS = 6
 MOST_SCENARIOS = 30
 SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor", "fontsize": 7}
 
@@ -45,6 +45,7 @@ def study_sections(study: "Study") -> Iterator[Section]:
         else (_grids, "Bold figures are true modifiers.")
     )
     text = f"{key} Structural candidates that merely go with a planted pattern are left out."
+    paragraphs = [text, *share_drawn(study, list(scenarios.scenario))]
     truths = rows.loc[rows.metric.isin(["power", "false_positive_rate"]), ["scenario", "estimand", "metric"]]
     truths = (truths.metric == "power").groupby([truths.scenario, truths.estimand]).any().rename("real")
     for title, (metrics, label) in views.items():
@@ -52,7 +53,7 @@ def study_sections(study: "Study") -> Iterator[Section]:
         if not chosen.empty:
             estimators = [name for name in study.estimators if name in set(chosen.estimator)][:MOST_PANELS]
             parts = {name: chosen[chosen.estimator == name] for name in estimators}
-            yield Section(title, [text], draw(study, scenarios, parts, label))
+            yield Section(title, paragraphs, draw(study, scenarios, parts, label))
 
 
 def _curves(study: "Study", scenarios: pd.DataFrame, parts: dict[str, pd.DataFrame], label: str) -> Figure:
@@ -101,7 +102,7 @@ def _grids(study: "Study", scenarios: pd.DataFrame, parts: dict[str, pd.DataFram
     return figure
 
 
-def effect_curves(effects: pd.DataFrame, modifiers: Sequence[str], outcome: str) -> Figure:
+def effect_figure(effects: pd.DataFrame, modifiers: Sequence[str], outcome: str) -> Figure:
     modifiers = modifiers[:MOST_CURVES]
     figure, axes = new_figure(len(modifiers), sharey=True)
     looks = {"CATE": {"color": PALETTE[0], "marker": "o"}, "CATT": {"color": PALETTE[1], "marker": "s"}}
@@ -147,7 +148,7 @@ def patterns_of(result: ModifierResult) -> list[str]:
     return [name for name in dict.fromkeys([*searched, *names]) if name in PATTERNS]
 
 
-def pattern_drawings(names: Sequence[str], flagged: Sequence[str]) -> Figure:
+def pattern_figure(names: Sequence[str], flagged: Sequence[str]) -> Figure:
     figure, axes = new_figure(len(names), 6, (1.4, 1.3))
     for panel, name in zip(axes, names, strict=True):
         neighbours, ties = PATTERNS[name]
@@ -162,12 +163,12 @@ def pattern_drawings(names: Sequence[str], flagged: Sequence[str]) -> Figure:
             points[:, 0], points[:, 1], 70, [TRUTH] + ["white"] * neighbours, edgecolors=TRUTH, zorder=3
         )
         panel.set(xlim=(-1.3, 1.3), ylim=(-1.3, 1.3), aspect="equal")
-        panel.set_title(f"{name}\n(flagged)" if is_flagged else name, y=1.0, fontsize=10)
+        panel.title.set_text(f"{name}\n(flagged)" if is_flagged else name)
         panel.axis("off")
     return figure
 
 
-def overlap(propensity: np.ndarray, treatment: np.ndarray) -> Figure:
+def overlap_figure(propensity: np.ndarray, treatment: np.ndarray) -> Figure:
     figure, (panel,) = new_figure(size=(6.0, 2.8))
     looks: dict[str, Any] = {"untreated": {"color": PALETTE[0]}, "treated": {"color": PALETTE[1]}}
     for arm, look in enumerate(looks.values()):

@@ -4,15 +4,15 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
-from netsway.estimators.errors import require
 from netsway.estimators.labels import examples
-from netsway.estimators.modifiers.data import ModifierData, ModifierResult, require_distinct_roles
-from netsway.harness.reading import Reader, add_network_options, add_node_options, names
-from netsway.harness.reading.table import Table
+from netsway.estimators.modifiers.data import ModifierData, ModifierResult
+from netsway.harness.reading import Reader, Table, add_network_options, add_node_options, names
 from netsway.harness.report.section import Section
-from netsway.harness.tasks.contract import Findings, FitCommand, Prepared
+from netsway.harness.tasks.contract import Findings, FitCommand, Fitted, Prepared
+from netsway.harness.tasks.inputs import require_one_role_each
+from netsway.harness.tasks.people import node_table
+from netsway.harness.tasks.wording import listed, with_interval
 
 LEADING_COLUMNS = ["modifier", "delta2", "iota2", "p_value", "p_adjusted", "is_modifier"]
 
@@ -20,10 +20,10 @@ LEADING_COLUMNS = ["modifier", "delta2", "iota2", "p_value", "p_adjusted", "is_m
 def add_arguments(parser: ArgumentParser) -> None:
     add_network_options(parser)
     add_node_options(parser)
-    model = parser.add_argument_group("effect modifiers")
-    model.add_argument("--treatment", required=True, metavar="COL", help="0 or 1, yes or no, true or false")
-    model.add_argument("--outcome", required=True, metavar="COL", help="a number, or yes or no")
-    model.add_argument(
+    add = parser.add_argument_group("effect modifiers").add_argument
+    add("--treatment", required=True, metavar="COLUMN", help="0 or 1, yes or no, true or false")
+    add("--outcome", required=True, metavar="COLUMN", help="a number, or yes or no")
+    add(
         "--covariates",
         type=names,
         default=(),
@@ -32,16 +32,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def prepare(arguments: Namespace) -> Prepared:
+def prepare(arguments: Namespace) -> Prepared[ModifierData]:
     reader = Reader(arguments)
     people = reader.people(unlisted="keep")
     table = people.table
-    covariates = [table.column(name) for name in arguments.covariates]
-    require_distinct_roles(table.column(arguments.treatment), table.column(arguments.outcome), covariates)
-    require(
-        arguments.id not in table or table.column(arguments.id) not in covariates,
-        f"The id column {arguments.id!r} is among the covariates. Remove it from them.",
-    )
+    require_one_role_each(table, arguments, "id", "treatment", "outcome", "covariates")
     data = ModifierData(
         people.network,
         table.booleans(arguments.treatment),
@@ -49,9 +44,7 @@ def prepare(arguments: Namespace) -> Prepared:
         table.covariates(arguments.covariates),
         people.groups,
     )
-    for sentence in _account(data, int(people.listed.sum())):
-        reader.note(sentence)
-    return Prepared(data, reader.account(), "doubly_robust")
+    return Prepared(data, [*reader.account(), *_account(data, int(people.listed.sum()))])
 
 
 def _outcome(table: Table, name: str) -> np.ndarray:
@@ -59,12 +52,12 @@ def _outcome(table: Table, name: str) -> np.ndarray:
     return table.numbers(name) if table.kind(name) == "number" else table.booleans(name)
 
 
-def _account(data: ModifierData, listed: int) -> Iterator[str]:
+def _account(data: ModifierData, surveyed: int) -> Iterator[str]:
     units = data.analysed
     treated = int(data.treatment[units].sum())
     yield f"Effects are estimated among {len(units):,} people, of whom {treated:,} are treated."
-    if listed > len(units):
-        yield f"People with no treatment or no outcome count only as neighbours: {listed - len(units):,}."
+    if surveyed > len(units):
+        yield f"People with no treatment or no outcome count only as neighbours: {surveyed - len(units):,}."
     if data.covariates.columns.empty:
         yield "No --covariates were named, so only the network's shape is adjusted for and tested."
         return
@@ -76,70 +69,83 @@ def _account(data: ModifierData, listed: int) -> Iterator[str]:
         )
 
 
-def present(data: ModifierData, result: ModifierResult, arguments: Namespace) -> Findings:
-    from netsway.harness.tasks.modifiers import figures
+def present(fit: Fitted[ModifierData, ModifierResult]) -> Iterator[Findings]:
+    from netsway.harness.tasks.modifiers import diagnostics
 
+    data, result = fit.data, fit.result
+    yield _candidates(result)
+    yield _effects(result, fit.arguments.treatment, fit.arguments.outcome)
+    yield from _patterns(result)
+    people = node_table(data).iloc[data.analysed]
+    yield Findings(
+        tables={"people.csv": people.assign(effect=result.unit_effects, propensity=result.propensity)}
+    )
+    yield from diagnostics.diagnose(fit)
+
+
+def _candidates(result: ModifierResult) -> Findings:
     ranked = result.modifiers.reindex(columns=list(dict.fromkeys([*LEADING_COLUMNS, *result.modifiers])))
-    tables = {"modifiers.csv": ranked, "effects.csv": result.effects}
-    averages = result.effects[result.effects.estimand.isin(["ATE", "ATT"])]
     text = (
         "Strongest first. p_adjusted is p_value after Holm's adjustment for all candidates. A marginal test "
         "asks whether the effect varies with the candidate, and so flags a mere correlate of a modifier "
         "too; a partial test asks whether it does once the other candidates are held fixed. δ² and ι² "
         "describe the size of the variation, and are no test."
     )
-    sections = [Section("Candidate modifiers", [text], table=ranked.dropna(axis=1, how="all"))]
-    text = (
-        f"The effect of {arguments.treatment} on {arguments.outcome} among everyone (ATE) and among the "
-        "treated (ATT), with 95% intervals. It is causal only if the covariates, the neighbours' means and "
-        "the network's shape hold all that affects both, and if nobody's treatment affects another's "
-        "outcome."
+    section = Section("Candidate modifiers", [text], table=ranked.dropna(axis=1, how="all"))
+    flagged = list(result.flagged)
+    conclusion = (
+        f"Flagged as modifiers, {len(flagged)} of {len(ranked)} candidates: {listed(flagged)}."
+        if flagged
+        else "No candidate is flagged."
     )
-    sections.append(Section("Average effects", [text], table=averages.dropna(axis=1, how="all")))
-    if shown := [name for name in result.flagged if name in set(result.effects.get("modifier", ()))]:
+    return Findings([section], {"modifiers.csv": ranked}, [conclusion])
+
+
+def _effects(result: ModifierResult, treatment: str, outcome: str) -> Findings:
+    from netsway.harness.tasks.modifiers.figures import MOST_CURVES, effect_figure
+
+    effects = result.effects
+    averages = effects[effects.estimand.isin(["ATE", "ATT"])]
+    text = (
+        f"The effect of {treatment} on {outcome} among everyone (ATE) and among the treated (ATT), with 95% "
+        "intervals."
+    )
+    sections = [Section("Average effects", [text], table=averages.dropna(axis=1, how="all"))]
+    if shown := [name for name in result.flagged if name in set(effects.get("modifier", ()))]:
         text = (
             "The effect by the levels of each flagged modifier, or by its quintiles, with 95% intervals. The "
-            f"dashed line is the ATE. At most {figures.MOST_CURVES} are drawn."
+            f"dashed line is the ATE. At most {MOST_CURVES} are drawn."
         )
-        figure = figures.effect_curves(result.effects, shown, arguments.outcome)
-        sections.append(Section("Effect curves", [text], figure))
+        sections.append(Section("Effect curves", [text], effect_figure(effects, shown, outcome)))
+    sections.append(Section("Effects by level", table=effects, folded=True))
+    conclusions = [f"The {row.estimand} is {with_interval(row)}." for row in averages.itertuples()]
+    return Findings(sections, {"effects.csv": effects}, conclusions)
+
+
+def _patterns(result: ModifierResult) -> Iterator[Findings]:
+    from netsway.harness.tasks.modifiers.figures import pattern_figure, patterns_of
+
     if result.patterns is not None:
-        tables["patterns.csv"] = result.patterns
-    if drawn := figures.patterns_of(result):
+        yield Findings(tables={"patterns.csv": result.patterns})
+    if drawn := patterns_of(result):
         text = (
             "The filled node is the unit. A pattern's gap is the mean effect on units whose ego network "
             "contains it, less that on the others. Mining ranks the patterns by their gap on a random half "
             "of the units, and tests the best on the other half."
         )
-        sections.append(Section("Patterns", [text], figures.pattern_drawings(drawn, shown), result.patterns))
-    if result.propensity is not None:
-        text = (
-            "The estimated chance of treatment in each arm. Where only one arm has units, effects are "
-            f"extrapolated. {result.diagnostics.get('clipped', 0):.1%} of the propensities were clipped."
-        )
-        figure = figures.overlap(result.propensity, data.treatment[data.analysed])
-        sections.append(Section("Propensity overlap", [text], figure))
-    sections.append(Section("Effects by level", table=result.effects, folded=True))
-    tables["people.csv"] = _people(data, result)
-    return Findings(tables, sections, [*_conclusions(result, averages), *result.notes])
+        yield Findings([Section("Patterns", [text], pattern_figure(drawn, result.flagged), result.patterns)])
 
 
-def _conclusions(result: ModifierResult, averages: pd.DataFrame) -> Iterator[str]:
-    for row in averages.itertuples():
-        yield f"The {row.estimand} is {row.estimate:.3g} (95% interval {row.lower:.3g} to {row.upper:.3g})."
-    count = f"{len(result.flagged)} of {len(result.modifiers)} candidates"
-    yield (
-        f"Flagged as modifiers, {count}: {', '.join(result.flagged)}."
-        if result.flagged
-        else "No candidate is flagged."
-    )
-
-
-def _people(data: ModifierData, result: ModifierResult) -> pd.DataFrame:
-    people = pd.DataFrame({"id": data.network.nodes.get_level_values(-1)[data.analysed]})
-    if data.groups is not None:
-        people.insert(0, "group", np.asarray(data.groups)[data.analysed])
-    return people.assign(effect=result.unit_effects, propensity=result.propensity)
-
-
-FIT = FitCommand(add_arguments, prepare, present)
+FIT = FitCommand(
+    add_arguments,
+    prepare,
+    present,
+    estimator="doubly_robust",
+    assumptions=(
+        "The covariates, the neighbours' means and the network's shape hold all that affects both treatment "
+        "and outcome, and were measured before treatment.",
+        "Nobody's treatment affects another's outcome.",
+        "Everyone could be in either arm.",
+        "People depend on each other only within two steps in the network, or within a group.",
+    ),
+)

@@ -1,7 +1,6 @@
 """Reasons to doubt a fit: chains that disagree, a grid without overlap, a latent space that fits badly."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,29 +10,29 @@ from scipy.special import bdtrc
 from netsway.estimators.convergence import AGREED_ESS, AGREED_RHAT
 from netsway.estimators.peer.data import PeerData, PeerResult
 from netsway.harness.report.section import Section
+from netsway.harness.tasks.contract import Findings, Fitted
 from netsway.harness.tasks.peer import figures
+from netsway.harness.tasks.wording import listed
 
 NEIGHBOURS = 20
 THIN_OVERLAP = 0.1
 LEAST_FREE_VARIATION = 0.01
+BIASED = ("naive", "lsm_bart", "lsm_softbart", "lsm_semibart", "pymc_bart")
 
 
-class Diagnosis(NamedTuple):
-    file: str
-    section: Section
-    caution: str
-    """Empty if all is well."""
-
-
-def diagnoses(data: PeerData, result: PeerResult, rng: np.random.Generator) -> Iterator[Diagnosis]:
+def diagnose(fit: Fitted[PeerData, PeerResult]) -> Iterator[Findings]:
+    data, result = fit.data, fit.result
+    if fit.estimator in BIASED:
+        caution = f"Under homophily {fit.estimator} can find influence where there is none. Prefer lsm_gp."
+        yield Findings(cautions=[caution])
     if "rhat" in result.diagnostics or "latent_rhat" in result.diagnostics:
         yield convergence(result)
     yield overlap(data, result)
     if result.latent is not None:
-        yield network_fit(data, result, rng)
+        yield network_fit(data, result, *fit.rng.spawn(1))
 
 
-def convergence(result: PeerResult) -> Diagnosis:
+def convergence(result: PeerResult) -> Findings:
     stages = {"ACPI": "", "latent distances": "latent_"}
     table = pd.DataFrame(
         [
@@ -54,15 +53,16 @@ def convergence(result: PeerResult) -> Diagnosis:
         "ACPI": "sample for longer by raising the setting extend",
         "latent distances": "the network may allow several maps, and the estimate averages over those found",
     }
-    caution = " ".join(
+    cautions = [
         f"The chains have not settled on the {row.quantity} (R-hat {row.rhat:.2f}, effective sample size "
         f"{row.ess:.0f}): {cures[row.quantity]}."
         for row in table[~table.agreed].itertuples()
-    )
-    return Diagnosis("convergence.csv", Section("Convergence", [text], table=table), caution)
+    ]
+    section = Section("Convergence", [text], table=table)
+    return Findings([section], {"convergence.csv": table}, cautions=cautions)
 
 
-def overlap(data: PeerData, result: PeerResult) -> Diagnosis:
+def overlap(data: PeerData, result: PeerResult) -> Findings:
     exposure, grid = data.exposure[data.analysed], result.grid
     low, high = _exposures_of_the_like(data, result)
     extended = np.pad(grid, 1, "reflect", reflect_type="odd")
@@ -92,15 +92,15 @@ def overlap(data: PeerData, result: PeerResult) -> Diagnosis:
         )
     if outside.any():
         cautions.append(
-            f"At g = {_listed(grid[outside])} the grid leaves the observed exposures ({exposure.min():.4g} "
+            f"At g = {_points(grid[outside])} the grid leaves the observed exposures ({exposure.min():.4g} "
             f"to {exposure.max():.4g}), so the curve there rests on the prior: choose a --grid inside them."
         )
     if thin.any():
         cautions.append(
-            f"At g = {_listed(grid[thin])} overlap is below {THIN_OVERLAP:.0%}: the curve there is mostly "
+            f"At g = {_points(grid[thin])} overlap is below {THIN_OVERLAP:.0%}: the curve there is mostly "
             "extrapolated from other kinds of people."
         )
-    return Diagnosis("overlap.csv", Section("Overlap", [text], table=table), " ".join(cautions))
+    return Findings([Section("Overlap", [text], table=table)], {"overlap.csv": table}, cautions=cautions)
 
 
 def _free_variation(data: PeerData) -> float:
@@ -125,7 +125,7 @@ def _exposures_of_the_like(data: PeerData, result: PeerResult) -> np.ndarray:
     return ends
 
 
-def network_fit(data: PeerData, result: PeerResult, rng: np.random.Generator) -> Diagnosis:
+def network_fit(data: PeerData, result: PeerResult, rng: np.random.Generator) -> Findings:
     from netsway.estimators.peer.latent import predictive_checks
 
     replicates = predictive_checks(data, result.latent, rng).groupby(["group", "statistic"], sort=False)
@@ -148,14 +148,10 @@ def network_fit(data: PeerData, result: PeerResult, rng: np.random.Generator) ->
     places = [
         name + (f" of {count} of {groups} groups" if groups > 1 else "") for name, count in missed.items()
     ]
-    caution = (
-        f"The network model does not reproduce the {' or the '.join(places)}: some confounding may remain."
-        if places
-        else ""
-    )
+    caution = f"The network model misses the {' and the '.join(places)}, so some confounding may remain."
     section = Section("Fit of the network model", [text], figures.check_figure(table), table)
-    return Diagnosis("network_checks.csv", section, caution)
+    return Findings([section], {"network_checks.csv": table}, cautions=[caution] if places else [])
 
 
-def _listed(values: np.ndarray, most: int = 6) -> str:
-    return ", ".join(f"{value:.4g}" for value in values[:most]) + (", ..." if len(values) > most else "")
+def _points(values: np.ndarray) -> str:
+    return listed([f"{value:.4g}" for value in values])

@@ -13,11 +13,11 @@ from matplotlib.ticker import MaxNLocator
 from netsway.estimators.peer.data import PeerData, PeerResult
 from netsway.harness.report.figures import GREY, PALETTE, TRUTH, add_legend, new_figure, shorten, styles
 from netsway.harness.report.section import Section
+from netsway.harness.tasks.panels import MOST_PANELS, scenario_panels, share_drawn
 
 if TYPE_CHECKING:
     from netsway.harness.study import Study
 
-MOST_PANELS = 6
 MOST_GROUPS = 30
 MOST_TIES_DRAWN = 20_000
 MOST_VECTOR_MARKS = 1_000
@@ -40,8 +40,8 @@ def study_sections(study: "Study") -> Iterator[Section]:
     looks = {
         label: {"color": look["color"]} for label, look in styles(study).items() if label != study.baseline
     }
-    figure, axes = new_figure(len(scenarios), sharey=False)
-    for panel, scenario in zip(axes, scenarios, strict=True):
+    figure, panels = scenario_panels(study, scenarios, "Exposure g", "μ(g)")
+    for scenario, panel in panels.items():
         here = points[points.scenario == scenario]
         for label, look in looks.items():
             level = here[here.estimator == label].groupby("g")["level"]
@@ -50,14 +50,12 @@ def study_sections(study: "Study") -> Iterator[Section]:
             )
             _band(panel, curve.reset_index(), look["color"])
         panel.plot(here.groupby("g").true_level.mean(), color=TRUTH, linestyle="--")
-        panel.set(xlabel="Exposure g", ylabel="μ(g)")
-        panel.set_title(shorten(study.label(scenario)), y=1.0, fontsize=10)
     add_legend(figure, looks | {"truth": {"color": TRUTH, "linestyle": "--"}})
     text = (
         "μ(g) is the mean follow-up if everyone's exposure were g. Lines are means over replications. "
         "Bands hold the central 80% of the errors, each taken from its own replication's truth."
     )
-    yield Section("Estimated curves against the truth", [text], figure)
+    yield Section("Estimated curves against the truth", [text, *share_drawn(study, scenarios)], figure)
 
 
 def curve_figure(data: PeerData, results: Mapping[str, PeerResult], baseline: str, followup: str) -> Figure:
@@ -101,7 +99,7 @@ def group_figure(result: PeerResult) -> Figure:
     return figure
 
 
-def latent_map(data: PeerData, positions: np.ndarray, baseline: str) -> Figure:
+def latent_figure(data: PeerData, positions: np.ndarray, baseline: str) -> Figure:
     """The first two dimensions, for the largest groups."""
     sizes = np.bincount(data.group_index)
     shown = np.sort(np.argsort(-sizes, kind="stable")[:MOST_PANELS])
@@ -131,7 +129,7 @@ def latent_map(data: PeerData, positions: np.ndarray, baseline: str) -> Figure:
         panel.set(xticks=[], yticks=[])
         panel.set_aspect("equal", "datalim")
         if data.groups is not None:
-            panel.set_title(shorten(str(data.group_names[group])), y=1.0, fontsize=10)
+            panel.title.set_text(shorten(str(data.group_names[group])))
     figure.colorbar(dots, ax=axes, label=shorten(baseline), shrink=0.7)
     return figure
 

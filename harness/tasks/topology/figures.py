@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 
 from netsway.harness.report.figures import PALETTE, add_legend, new_figure, shorten, styles
 from netsway.harness.report.section import Section
+from netsway.harness.tasks.panels import MOST_PANELS, scenario_panels, share_drawn
 
 if TYPE_CHECKING:
     from netsway.harness.study import Study
 
-MOST_PANELS = 6
 MOST_GROUPS = 6
 MOST_ARCS = 25
 LONGEST_NAME = 10
@@ -23,23 +23,21 @@ LONGEST_NAME = 10
 def study_sections(study: "Study") -> Iterator[Section]:
     scenarios = study.showcase(MOST_PANELS)
     rows = study.read("results", scenarios)
-    if (
-        not {"precision", "recall"} <= set(rows)
-        or (rows := rows.dropna(subset=["precision", "recall"])).empty
-    ):
+    if not {"precision", "recall"} <= set(rows):
+        return
+    rows = rows.dropna(subset=["precision", "recall"])
+    if rows.empty:
         return
     looks = {label: look for label, look in styles(study).items() if (rows.estimator == label).any()}
     scenarios = [scenario for scenario in scenarios if (rows.scenario == scenario).any()]
-    figure, axes = new_figure(len(scenarios), sharex=True, sharey=True)
-    for panel, scenario in zip(axes, scenarios, strict=True):
+    figure, panels = scenario_panels(study, scenarios, "Recall", "Precision", sharex=True, sharey=True)
+    for scenario, panel in panels.items():
         for label, look in looks.items():
             fits = rows[(rows.scenario == scenario) & (rows.estimator == label)]
             panel.scatter(fits.recall, fits.precision, s=14, alpha=0.6, rasterized=len(rows) > 2_000, **look)
-        panel.set(xlabel="Recall", ylabel="Precision")
-        panel.title.set_text(shorten(study.label(scenario)))
     add_legend(figure, {label: look | {"linestyle": ""} for label, look in looks.items()})
     text = "A mark for each fit that found any arc. The ideal is at the top right."
-    yield Section("Precision against recall", [text], figure)
+    yield Section("Precision against recall", [text, *share_drawn(study, scenarios)], figure)
 
 
 def group_figure(summary: pd.DataFrame, arcs: pd.DataFrame) -> Figure:

@@ -6,7 +6,7 @@ import pytest
 
 from netsway import cascade
 from netsway.generators.cascade import RandomCascades
-from netsway.harness.tasks.cascade.adequacy import frequencies, misfit
+from netsway.harness.tasks.cascade.diagnostics import frequencies, misfit
 from netsway.harness.tasks.cascade.task import score
 
 NETWORK = ("--network", "edges.csv")

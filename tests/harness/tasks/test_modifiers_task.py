@@ -50,7 +50,7 @@ def test_fit_reads_words_and_keeps_unsurveyed_neighbours(netsway_cli, sample, no
     assert effects.estimand.unique().tolist() == ["ATE", "ATT", "CATE", "CATT"]
     assert (effects.lower < effects.upper).all()
     page = (tmp_path / "out/report.html").read_text()
-    assert all(title in page for title in ("Effect curves", "Patterns", "Propensity overlap"))
+    assert all(title in page for title in ("Effect curves", "Patterns", "Overlap"))
     assert "<b>$region" not in page
 
 
@@ -61,7 +61,7 @@ def test_fit_reads_words_and_keeps_unsurveyed_neighbours(netsway_cli, sample, no
         (lambda t: t.assign(treatment=t.id % 3), [], "'2' is not 0 or 1"),
         (lambda t: t.assign(outcome=["Yes", "No", "No", "Do not know"] * 256), [], '--missing "Do not know"'),
         (lambda t: t.assign(id=t.id.replace(5, 4)), [], "duplicate id"),
-        (lambda t: t, ["--covariates", "age,Outcome"], "also among the covariates"),
+        (lambda t: t, ["--covariates", "age,Outcome"], "by --outcome and --covariates"),
     ],
 )
 def test_fit_names_the_cause(netsway_cli, nodes, change, options, message):

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -40,7 +42,8 @@ def test_cliques_get_a_caution(cliques):
     data = PeerData(
         Network.of(ties.astype(int)), *np.random.default_rng(0).normal(size=(2, 40)), groups=group
     )
-    assert ("cannot tell" in overlap(data, PeerResult(data.grid, np.zeros((1, 1, 10)))).caution) == cliques
+    cautions = overlap(data, PeerResult(data.grid, np.zeros((1, 1, 10)))).cautions
+    assert any("cannot tell" in caution for caution in cautions) == cliques
 
 
 def test_a_study_reports_its_curves(netsway_cli, tmp_path):
@@ -104,7 +107,7 @@ def ring(tmp_path):
 
 def test_fit_says_who_is_left_out_and_keeps_them_as_peers(netsway_cli, ring, tmp_path):
     said = netsway_cli(*ring, "--weight", "hours", "--estimator", "lsm_bart", *SHORT).out
-    for phrase in ("6 of 9", "no follow-up (p1)", "no baseline (p4)", "no peers (p8)"):
+    for phrase in ("6 of 9", "no follow-up: 1 ('p1')", "no baseline: 1 ('p4')", "no peers: 1 ('p8')"):
         assert phrase in said
     people = pd.read_csv(tmp_path / "out/people.csv", index_col="id")
     assert people.exposure["p0"] == pytest.approx((3 * 2 + 9) / 4)
@@ -112,11 +115,20 @@ def test_fit_says_who_is_left_out_and_keeps_them_as_peers(netsway_cli, ring, tmp
     assert people[["z1", "z2"]].notna().all(axis=None)
 
 
+def test_an_estimators_own_file_wins_over_the_commands_settings(netsway_cli, ring, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "estimator/peer").mkdir(parents=True)
+    (tmp_path / "estimator/peer/mine.yaml").write_text("_target_: netsway.peer.Naive\nchains: 3\nextend: 1")
+    netsway_cli(*ring, "--config-dir", ".", "--estimator", "mine", "iterations=200")
+    assert "rests on 3 ×" in (tmp_path / "out/report.html").read_text("utf-8")
+
+
 @pytest.mark.parametrize(
     ("extra", "message"),
     [
         (["--covariates", "age"], "age"),
         (["--covariates", "followup"], "named twice"),
+        (["--covariates", "ID"], "by --id and --covariates"),
         (["--grid", "3"], "two or more"),
         (["--grid", "3,x"], "list of numbers"),
         (["--estimator", "oracle"], "simulation"),

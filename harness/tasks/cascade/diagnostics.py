@@ -1,16 +1,65 @@
-"""Does the fitted model give the frequencies that were observed?"""
+"""Reasons to doubt a fit: weak identification, a failed search, frequencies that the model misses."""
+
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from scipy.special import bdtr, bdtrc
 
-from netsway.estimators.cascade.data import CascadeData
+from netsway.estimators.cascade.checker import Identification
+from netsway.estimators.cascade.data import CascadeData, CascadeResult
 from netsway.estimators.cascade.model import CascadeModel, all_states
+from netsway.harness.report.section import Section
+from netsway.harness.tasks.cascade import figures
+from netsway.harness.tasks.contract import Findings, Fitted
+from netsway.harness.tasks.wording import listed
 
+WIDE = 0.5
 MOST_NODES_BY_STATE = 6
 MOST_EXACT_NODES = 10
 FEWEST_RUNS, MOST_CELLS = 20_000, 4e7
 SIGNIFICANCE = 0.01
+
+
+def diagnose(fit: Fitted[CascadeData, CascadeResult], found: Identification) -> Iterator[Findings]:
+    data, result = fit.data, fit.result
+    if result.graph.names != data.graph.names:
+        caution = f"{fit.estimator} ignores the hidden causes that you declared, so its arcs may be biased."
+        yield Findings(cautions=[caution])
+    yield Findings(cautions=_cautions(result, found))
+    if result.model is not None:
+        table = frequencies(data, result.model, fit.rng)
+        text = "Each mark is an event. If the model is right, 95% or more of them lie in the shaded band."
+        section = Section("Fitted and observed frequencies", [text], figures.frequency_figure(table), table)
+        yield Findings([section], {"frequencies.csv": table}, cautions=misfit(table, data.samples))
+
+
+def _cautions(result: CascadeResult, found: Identification) -> list[str]:
+    table, numbers = result.parameters, result.diagnostics
+    groups = (
+        (found.identified & ~table.identified, "Other cascades could determine {}, but these do not."),
+        (
+            table.identified & table.estimate.isna(),
+            "This estimator has no answer for {}. Try --estimator mle.",
+        ),
+        (
+            table.identified & (table.upper - table.lower > WIDE),
+            f"Identified only weakly, with intervals longer than {WIDE}: {{}}.",
+        ),
+    )
+    cautions = [text.format(listed(table.name[chosen].tolist())) for chosen, text in groups if chosen.any()]
+    if not numbers.get("converged", True):
+        cautions.append("The search for the maximum did not converge, so do not rely on these numbers.")
+    if unsettled := numbers.get("unsettled_limits"):
+        cautions.append(
+            f"{unsettled:,} limits are given as 0 or 1 because no nearer one could be established."
+        )
+    if numbers.get("rhat", 1) > 1.05 or numbers.get("divergences"):
+        cautions.append(
+            f"The sampler had trouble (R-hat {numbers.get('rhat', np.nan):.2f}, {numbers['divergences']:,} "
+            "divergences). Raise warmup and draws, or use --estimator mle."
+        )
+    return cautions
 
 
 def frequencies(data: CascadeData, model: CascadeModel, rng: np.random.Generator) -> pd.DataFrame:
