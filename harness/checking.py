@@ -33,7 +33,7 @@ def check_estimator(
     the same `rng` whatever it fitted before. The first scenario that it does not skip is used.
     """
     plan = make_plan(study, overrides, config_dir, estimators=[estimator])
-    job_of(plan)
+    job_of(plan)  # Refuses what cannot be sent to a worker.
     task, component = load_task(plan.config.task), next(iter(plan.estimators.values()))
     for scenario in plan.scenarios.values():
         sample, other = (

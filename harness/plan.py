@@ -8,7 +8,8 @@ from netsway.estimators.errors import require, unknown
 from netsway.harness.component import Component, Identity
 from netsway.harness.config import design, overrides, schema
 from netsway.harness.config.catalog import Catalog
-from netsway.harness.config.components import Kind, Library
+from netsway.harness.config.components import Definition, Kind, Library
+from netsway.harness.config.exclusions import Exclusions
 from netsway.harness.config.schema import StudyConfig
 from netsway.harness.seeds import scenario_id
 from netsway.harness.store.manifest import StoredMetric
@@ -56,9 +57,9 @@ def make_plan(
     study = next((str(item.value) for item in reversed(parsed) if item.key == "study"), study)
     parsed = [item for item in parsed if item.key != "study"]
     require(study is not None, "Name a study, as in study=tutorial/mean. `netsway list` shows them all.")
-    content = catalog.compose_study(study) if isinstance(study, str) else dict(study or {})
-    name = study if isinstance(study, str) else content.pop("name", "study")
-    content = overrides.apply(content, parsed)
+    written = catalog.compose_study(study) if isinstance(study, str) else dict(study or {})
+    name = study if isinstance(study, str) else written.pop("name", "study")
+    content = overrides.apply(written, parsed)
 
     require("task" in content, "The study needs a value for task.")
     load_task(content["task"])
@@ -72,22 +73,18 @@ def make_plan(
         content["metrics"] = _adopt(library, "metric", metrics, content)
 
     config = schema.validate(content)
+    design.check(config)
+    _check_labels(config, parsed, catalog)
+    variants = _estimators(config, library)
+    scenarios = _scenarios(config, library, written)
+    return Plan(name, config, scenarios, variants, _metrics(config, library), library)
+
+
+def _check_labels(config: StudyConfig, parsed: Sequence[overrides.Override], catalog: Catalog) -> None:
+    """A file's settings may wait for an estimator that is left out, but a mistyped label's are lost."""
     for item in parsed:
         if item.key.startswith("estimator.") and (label := item.key.split(".")[1]) not in config.estimators:
             raise unknown(f"estimator label in {item.key}:", label, config.estimators)
-    _check_labels(config, catalog)
-    design.check_size(config)
-    built_estimators = {
-        label: _build(library, "estimator", settings, f"estimator.{base}.")
-        for label, base, settings in design.estimator_variants(config)
-    }
-    return Plan(
-        name, config, _scenarios(config, library), built_estimators, _metrics(config, library), library
-    )
-
-
-def _check_labels(config: StudyConfig, catalog: Catalog) -> None:
-    """Settings may wait for an estimator that this command leaves out, but a mistyped label would be lost."""
     variants = [label for label, settings in config.estimator.items() if "name" in settings]
     known = dict.fromkeys([*config.estimators, *variants, *catalog.names(f"estimator/{config.task}")])
     swept = [key.split(".")[1] for key in config.grid if key.startswith("estimator.")]
@@ -114,34 +111,40 @@ def _adopt(library: Library, kind: Kind, given: Any, content: dict[str, Any]) ->
     return names
 
 
-def _build(library: Library, kind: Kind, content: Mapping[str, Any], prefix: str) -> Component:
-    settings = {key: value for key, value in content.items() if key != "name"}
-    return library.get(kind, str(content["name"])).build(settings, prefix)
+def _named(library: Library, kind: Kind, content: Mapping[str, Any]) -> tuple[Definition, dict[str, Any]]:
+    """The definition that `name` picks, and the other keys as its settings."""
+    definition = library.get(kind, str(content["name"]))
+    meant = definition.signature.meant
+    return definition, {key: meant(key, value) for key, value in content.items() if key != "name"}
 
 
-def _scenarios(config: StudyConfig, library: Library) -> dict[str, Scenario]:
-    keys = design.swept_keys(config)
-    ruled_keys = {key for rule in config.exclude for key in rule} - {"label"}
-    known_keys = {"generator.name"}
+def _estimators(config: StudyConfig, library: Library) -> dict[str, Component]:
+    estimators = {}
+    for label, swept_from, content in design.estimator_variants(config):
+        definition, settings = _named(library, "estimator", content)
+        estimators[label] = definition.build(settings, f"estimator.{swept_from}.")
+    return estimators
+
+
+def _scenarios(config: StudyConfig, library: Library, written: Mapping[str, Any]) -> dict[str, Scenario]:
+    swept, exclusions = design.swept_keys(config), Exclusions(config.exclude)
+    known_keys = {"label", "generator.name", *swept}
     scenarios: dict[str, Scenario] = {}
     for label, content in design.scenarios(config):
-        # Exclusions come first, since they may be what removes an impossible combination.
-        settings = {key: value for key, value in content.items() if key != "name"}
-        definition = library.get("generator", str(content["name"]))
-        asked = Identity(definition.name, settings=definition.settings | settings)
-        factors = {key: label if key == "label" else _setting(library, asked, key) for key in keys}
-        ruled = {key: _setting(library, asked, key) for key in ruled_keys}
+        definition, settings = _named(library, "generator", content)
         known_keys.update(f"generator.{setting}" for setting in definition.signature.parameters)
-        if not design.is_excluded(config, factors | ruled):
-            generator = _build(library, "generator", content, "generator.")
-            first = scenarios.setdefault(scenario_id(generator.identity), Scenario(generator, factors))
-            require(
-                first.factors.get("label") == label,
-                f"The scenarios {first.factors.get('label')!r} and {label!r} have the same settings. "
-                "Drop one, or choose with label=.",
-            )
-    for key in ruled_keys - known_keys - set(keys):
-        raise unknown("key in `exclude`:", key, sorted(known_keys))
+        asked = Identity(definition.name, settings=definition.settings | settings)
+        levels = {key: _setting(library, asked, key) for key in (*swept, *exclusions.keys)} | {"label": label}
+        # Before the generator is built, since an exclusion may be what removes an impossible combination.
+        if exclusions.match(levels):
+            continue
+        scenario = Scenario(definition.build(settings, "generator."), {key: levels[key] for key in swept})
+        first = scenarios.setdefault(scenario_id(scenario.generator.identity), scenario).factors.get("label")
+        require(
+            first == label,
+            f"The scenarios {first!r} and {label!r} have the same settings. Drop one, or choose with label=.",
+        )
+    exclusions.require_known(known_keys, written)
     require(scenarios, "`exclude` leaves no scenario.")
     return scenarios
 

@@ -1,6 +1,9 @@
 """Which studies, generators, estimators and metrics exist, by name. Reading it imports none of them."""
 
+import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +16,12 @@ from netsway.estimators.errors import InputError, require, unknown
 
 PACKAGED = Path(conf.__file__).parent
 GROUPS = ("study", "generator", "estimator", "metric")
+# Numbers that YAML 1.1 reads in base 8 or 60.
+_MISREAD = {
+    r"[-+]?0[\d_]+": "YAML reads a leading zero as base 8. Write a number with no leading zero, and no comma "
+    "between thousands",
+    r"[-+]?\d[\d_]*(:[0-5]?\d)+(\.\d*)?": "YAML reads a colon as base 60. Write one number, such as seconds",
+}
 
 
 @dataclass(frozen=True)
@@ -62,10 +71,8 @@ class Catalog:
 
     def description(self, group: str, name: str) -> str:
         path = self.path(group, name)
-        try:
+        with _reading(path):
             content = yaml.load(path.read_bytes(), Loader=yaml.CSafeLoader)
-        except yaml.YAMLError as error:
-            raise InputError(f"{path} is not valid YAML: {error}") from error
         return str(content.get("description", "")) if isinstance(content, dict) else ""
 
     def read(self, group: str, name: str) -> dict[str, Any]:
@@ -73,35 +80,66 @@ class Catalog:
         from omegaconf import OmegaConf
 
         path = self.path(group, name)
-        try:
+        _refuse_misread_numbers(path)
+        with _reading(path):
             content: Any = OmegaConf.to_container(OmegaConf.load(path), resolve=True)
-        except (yaml.YAMLError, ValueError, OSError) as error:
-            raise InputError(f"Cannot read {path}: {error}") from error
         require(isinstance(content, dict), f"{path} must hold lines of `key: value`.")
         return content
 
     def compose_study(self, name: str) -> dict[str, Any]:
         """The study as Hydra composes it, with its `defaults` list applied."""
-        from hydra import compose, initialize_config_module
-        from hydra.core.global_hydra import GlobalHydra
+        from hydra import compose
         from hydra.errors import HydraException
+        from hydra.types import RunMode
         from omegaconf import OmegaConf
 
         path = self.path("study", name)
-        # The caller may be a Hydra program itself; its own state comes back when the block ends.
-        callers = GlobalHydra.instance().hydra
-        GlobalHydra.instance().clear()
-        try:
-            with initialize_config_module("netsway.conf", version_base="1.3"):
-                overrides = [f"+study@_global_={_quoted(name)}"]
-                if self.config_dir:
-                    overrides.append(f"hydra.searchpath=[{_quoted(f'file://{self.config_dir}')}]")
-                content: Any = OmegaConf.to_container(compose("root", overrides))
-        except (HydraException, yaml.YAMLError, ValueError, OSError) as error:
-            raise InputError(f"Cannot read {path}: {error}") from error
-        finally:
-            GlobalHydra.instance().hydra = callers
+        overrides = [f"+study@_global_={_quoted(name)}"]
+        with _reading(path, HydraException), _own_hydra() as loader:
+            if self.config_dir:
+                overrides.append(f"hydra.searchpath=[{_quoted(f'file://{self.config_dir}')}]")
+                for included in loader.compute_defaults_list("root", overrides, RunMode.RUN).defaults:
+                    file = self.config_dir / f"{included.config_path.removesuffix('.yaml')}.yaml"
+                    if file.is_file():
+                        _refuse_misread_numbers(file)
+            content: Any = OmegaConf.to_container(compose("root", overrides))
         return content
+
+
+@contextmanager
+def _own_hydra() -> Iterator[Any]:
+    """Hydra's config loader. The caller may be a Hydra program itself, whose state comes back at the end."""
+    from hydra import initialize_config_module
+    from hydra.core.global_hydra import GlobalHydra
+
+    callers = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    try:
+        with initialize_config_module("netsway.conf", version_base="1.3"):
+            yield GlobalHydra.instance().config_loader()
+    finally:
+        GlobalHydra.instance().hydra = callers
+
+
+@contextmanager
+def _reading(path: Path, *errors: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (yaml.YAMLError, ValueError, OSError, *errors) as error:
+        raise InputError(f"Cannot read {path}: {error}") from error
+
+
+def _refuse_misread_numbers(path: Path) -> None:
+    """Hydra's loader cannot be told to read `010` as ten, so such a number is refused."""
+    with _reading(path):
+        tokens = list(yaml.scan(path.read_bytes(), Loader=yaml.CSafeLoader))
+    for token in tokens:
+        for pattern, cause in _MISREAD.items():
+            if isinstance(token, yaml.ScalarToken) and token.plain and re.fullmatch(pattern, token.value):
+                place = f"{path}, line {token.start_mark.line + 1}"
+                raise InputError(f"{place}, has {token.value}. {cause}; put text in quotes.")
 
 
 def _quoted(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Expanding a study's grid, list of scenarios and exclusions, and its estimator variants."""
+"""Expanding a study's grid and list of scenarios, and its estimator variants."""
 
 import itertools
 import json
@@ -15,8 +15,18 @@ MOST_FITS = 100_000_000
 MOST_ESTIMATORS = 1_000
 
 
-def check_size(config: StudyConfig) -> None:
-    """Refuse a plan that is too large, by counting rather than by expanding it."""
+def check(config: StudyConfig) -> None:
+    """Refuses a key that cannot be swept, and a plan that is too large, by counting and not expanding it."""
+    for key in config.grid:
+        require(
+            key.startswith("generator.") or (key.startswith("estimator.") and key.count(".") >= 2),
+            f"The grid cannot sweep {key}: use generator.SETTING or estimator.LABEL.SETTING.",
+        )
+    for key in _listed_keys(config):
+        require(
+            key == "label" or key.startswith("generator."),
+            f"A scenario cannot set {key}: use generator.SETTING, or label to name it.",
+        )
     scenarios = max(len(config.scenarios), 1) * _count(_axes(config, "generator."))
     estimators = sum(_count(_axes(config, f"estimator.{label}.")) for label in config.estimators)
     for what, count, limit in (
@@ -28,19 +38,9 @@ def check_size(config: StudyConfig) -> None:
 
 
 def swept_keys(config: StudyConfig) -> list[str]:
-    """The keys that tell scenarios apart."""
-    for key in config.grid:
-        require(
-            key.startswith("generator.") or (key.startswith("estimator.") and key.count(".") >= 2),
-            f"The grid cannot sweep {key}: use generator.SETTING or estimator.LABEL.SETTING.",
-        )
-    listed = [key for scenario in config.scenarios for key in scenario]
-    for key in listed:
-        require(
-            key == "label" or key.startswith("generator."),
-            f"A scenario cannot set {key}: use generator.SETTING, or label to name it.",
-        )
-    return sorted(dict.fromkeys([*listed, *_axes(config, "generator.")]), key=lambda key: key != "label")
+    """The keys that tell scenarios apart, with `label` first."""
+    keys = dict.fromkeys([*_listed_keys(config), *_axes(config, "generator.")])
+    return sorted(keys, key=lambda key: key != "label")
 
 
 def scenarios(config: StudyConfig) -> Iterator[tuple[Any, dict[str, Any]]]:
@@ -53,14 +53,6 @@ def scenarios(config: StudyConfig) -> Iterator[tuple[Any, dict[str, Any]]]:
             generator: Any = content["generator"]
             require("name" in generator, "The study needs a value for generator.name.")
             yield content["label"], generator
-
-
-def is_excluded(config: StudyConfig, factors: dict[str, Any]) -> bool:
-    def matches(key: str, value: Any) -> bool:
-        """A list is the value of a setting, or several values."""
-        return factors.get(key) in map(factor_value, [value, *(value if isinstance(value, list) else ())])
-
-    return any(all(matches(*item) for item in rule.items()) for rule in config.exclude)
 
 
 def estimator_variants(config: StudyConfig) -> Iterator[tuple[str, str, dict[str, Any]]]:
@@ -80,6 +72,10 @@ def factor_value(value: Any) -> Any:
     """A setting as it stands in a table's cell."""
     value = canonical(value)
     return json.dumps(value) if isinstance(value, list | dict) else value
+
+
+def _listed_keys(config: StudyConfig) -> list[str]:
+    return list(dict.fromkeys(key for scenario in config.scenarios for key in scenario))
 
 
 def _axes(config: StudyConfig, prefix: str) -> dict[str, list[Any]]:

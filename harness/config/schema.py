@@ -72,19 +72,29 @@ def well_shaped(study: Mapping[str, Any]) -> dict[str, Any]:
     content = {key: _plain(value) for key, value in study.items() if value is not None}
     if isinstance(content.get("generator"), str):
         content["generator"] = {"name": content["generator"]}
-    if isinstance(count := content.get("replications"), float) and count.is_integer():
-        content["replications"] = int(count)
+    for key in filter(content.__contains__, ("replications", "seed")):
+        content[key] = _whole(content[key])
     for key in filter(content.__contains__, _SHAPES):
         shape, wanted = _SHAPES[key]
         try:
             pydantic.TypeAdapter(shape).validate_python(content[key], strict=True)
         except pydantic.ValidationError as error:
             raise InputError(f"Bad value for {key}: it must be {wanted}.") from error
-    require(
-        not any(isinstance(scenario.get("label"), bool) for scenario in content.get("scenarios", ())),
-        "YAML reads a label such as no, yes, on or off as a boolean. Put it in quotes.",
-    )
+    if "least" in content.get("precision", ()):
+        content["precision"]["least"] = _whole(content["precision"]["least"])
+    for entry in (*content.get("scenarios", ()), *content.get("exclude", ())):
+        require(
+            not isinstance(entry.get("label"), bool),
+            "YAML reads a label such as no, yes, on or off as a boolean. Put it in quotes.",
+        )
+    for scenario in content.get("scenarios", ()):
+        label = scenario.get("label")
+        require(not isinstance(label, list | dict), f"The label {label} must be text. Put it in quotes.")
     return content
+
+
+def _whole(number: Any) -> Any:
+    return int(number) if isinstance(number, float) and number.is_integer() else number
 
 
 def _plain(value: Any) -> Any:

@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import json
+import re
 import typing
 from collections.abc import Callable, Mapping
 from enum import Enum
@@ -13,10 +14,12 @@ from typing import Any
 import numpy as np
 import pydantic
 
-from netsway.estimators.errors import InputError, unknown
+from netsway.estimators.errors import InputError, require, unknown
 from netsway.harness.config.sources import Code
 
 _NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+# YAML reads these words as booleans, and Hydra's overrides as text.
+_SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
 
 
 def canonical(value: Any) -> Any:
@@ -49,6 +52,16 @@ def settings_of(instance: Any) -> dict[str, Any]:
     return dict(getattr(instance, "__dict__", {}))
 
 
+def _cause(value: Any) -> str:
+    """Why a value may have been read as something that was not meant."""
+    if isinstance(value, bool):
+        return " YAML reads no, yes, on and off as booleans, unless they are in quotes."
+    items = value if isinstance(value, list) else [value]
+    if any(isinstance(item, str) and re.fullmatch(r"[-+]?0\d[\d.]*", item) for item in items):
+        return " Write a number with no leading zero, and no comma between thousands."
+    return ""
+
+
 class Signature:
     """The settings that a class or function takes, after the first `given` arguments of a function."""
 
@@ -71,8 +84,14 @@ class Signature:
                     defaults[entry.name] = entry.default_factory()
         return canonical(defaults)
 
+    def meant(self, name: str, value: Any) -> Any:
+        """`no` switches a setting off, and is not passed on as text, which would count as true."""
+        is_switch = isinstance(self.defaults.get(name), bool)
+        return _SWITCHES.get(value.lower(), value) if is_switch and isinstance(value, str) else value
+
     def convert(self, name: str, value: Any, prefix: str) -> Any:
         """A value from YAML or the command line as the type that the setting is annotated with."""
+        value = self.meant(name, value)
         if name not in self.parameters:
             if self._open_ended:
                 return value
@@ -81,13 +100,17 @@ class Signature:
             self._adapters[name] = self._adapter(name)
         adapter = self._adapters[name]
         if adapter is None:
+            mistaken = isinstance(value, bool) and isinstance(self.defaults.get(name), str)
+            require(not mistaken, f"Bad value {value!r} for {prefix}{name}: should be text.{_cause(value)}")
             return value
         try:
             # Strict JSON takes 1 for 1.0 and a list for a tuple, but neither "1" nor `yes` for a number.
             return adapter.validate_json(json.dumps(canonical(value)), strict=True, extra="forbid")
         except pydantic.ValidationError as error:
             reasons = dict.fromkeys(problem["msg"].removeprefix("Input ") for problem in error.errors())
-            raise InputError(f"Bad value {value!r} for {prefix}{name}: {', or '.join(reasons)}.") from error
+            raise InputError(
+                f"Bad value {value!r} for {prefix}{name}: {', or '.join(reasons)}.{_cause(value)}"
+            ) from error
 
     def _adapter(self, name: str) -> pydantic.TypeAdapter[Any] | None:
         target: Any = self._target
