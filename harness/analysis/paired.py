@@ -12,9 +12,13 @@ from netsway.harness.analysis.metric import Metric, centre, count, mean
 ERROR_RATE = 0.04
 """The intervals are approximate, so they aim below the 5% that they promise."""
 
+SKEW_BIAS = 10
+"""A sample of n understates a long tail. The skewness of squared normal errors is 2.2 times the sample's at
+n = 10, 1.6 times at 20 and 1.16 times at 100, or about 1 + 10 / n."""
+
 COLUMNS = [
     *("estimator", "other", "estimand", "metric", "n"),
-    *("difference", "mcse", "lower", "upper", "ratio", "ratio_lower", "ratio_upper", "winner"),
+    *("difference", "mcse", "lower", "upper", "ratio", "ratio_mcse", "ratio_lower", "ratio_upper", "winner"),
     *("value_shared", "other_shared", "value_all", "other_all", "n_all", "other_n_all"),
     *("among_best", "other_among_best"),
 ]
@@ -96,7 +100,7 @@ def judge(pairs: pd.DataFrame, metrics: dict[str, Metric]) -> pd.DataFrame:
 
     def limits(middle: pd.Series, mcse: pd.Series, skew: pd.Series | float) -> tuple[pd.Series, pd.Series]:
         # Student's interval is too short on the side of a long tail. The first Edgeworth term lengthens it.
-        shift = skew * (2 * ndtri(tail) ** 2 + 1) / 6
+        shift = skew * (1 + SKEW_BIAS / pairs.n) * (2 * ndtri(tail) ** 2 + 1) / 6
         below, above = critical + np.maximum(-shift, 0), critical + np.maximum(shift, 0)
         return middle - below * mcse, middle + above * mcse
 
@@ -115,6 +119,7 @@ def judge(pairs: pd.DataFrame, metrics: dict[str, Metric]) -> pd.DataFrame:
         lower=lower,
         upper=upper,
         ratio=ratio,
+        ratio_mcse=ratio.abs() * pairs.log_mcse,
         ratio_lower=np.exp(log_limits[0]),
         ratio_upper=np.exp(log_limits[1]),
         winner=pairs.estimator.where(lead > 0, pairs.other.where(lead < 0)),

@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
-from netsway.harness.analysis.paired import ERROR_RATE
+from netsway.harness.analysis.measures import named
+from netsway.harness.analysis.paired import ERROR_RATE, contrast, judge
 
 STUDIES = 1000
 
@@ -32,6 +34,15 @@ def test_equal_estimators_are_declared_different_in_at_most_five_per_cent(stored
     assert len(pairs) == STUDIES
     assert pairs.winner.notna().mean() <= limit
     assert ((pairs.ratio_lower > 1) | (pairs.ratio_upper < 1)).mean() <= limit
+
+
+def test_the_level_holds_against_a_constant_estimator_at_ten_replications():
+    (rmse,), studies = named("rmse"), 20_000
+    squares = np.random.default_rng(10).normal(size=(studies, 10)) ** 2
+    with np.errstate(all="ignore"):
+        pairs = pd.DataFrame(contrast(rmse, np.stack([squares, np.ones_like(squares)], axis=1)))
+        pairs = judge(pairs.assign(metric="rmse", estimand=pairs.cell), {"rmse": rmse})
+    assert pairs.winner.notna().mean() <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / studies)
 
 
 def test_the_level_holds_over_all_pairs_and_scenarios_together(stored_study):
