@@ -30,12 +30,12 @@ def rows() -> Iterator[Row]:
         }
         options = {"serial": True, "tracking_uri": "none", "quiet": True}
         study = netsway.run_study(design, replications=3, out=f"{folder}/study", **options)
-        runs = records.runs(study, study.summary, study.analysis.fits)
+        runs = records.runs(study)
         stores = {name: Store(f"sqlite:///{folder}/{name}.db") for name in ("netsway", "bare")}
 
         def ours() -> None:
             experiment = replace(records.experiment(study), study_id=uuid.uuid4().hex)
-            found = records.runs(study, study.summary, study.analysis.fits)
+            found = records.runs(study)
             stores["netsway"].log_runs(experiment, found, "FINISHED")
 
         def bare() -> None:

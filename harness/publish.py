@@ -1,24 +1,21 @@
 """Rebuilding the views of a study folder: the summary, the comparisons, the report and MLflow."""
 
 import gc
-import json
+import importlib
 import shlex
+import threading
 import time
 from concurrent.futures import Future
-from dataclasses import asdict, replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
-import pandas as pd
 from rich.console import Console
 from rich.table import Table
 
-from netsway.harness.analysis.summary import Analysis, with_factors
+from netsway.harness.published import Published
 from netsway.harness.report import views
 from netsway.harness.report.tables import write_csv
 from netsway.harness.report.terminal import inert, print_table
-from netsway.harness.store.files import write_atomically
 from netsway.harness.study import Study, load_study
 from netsway.harness.tracking import location, records
 from netsway.harness.tracking.process import Tracker, TrackingError
@@ -28,7 +25,6 @@ PAUSE_PER_COST = 30
 """Updates of MLflow during a study wait 20 seconds, or 30 times as long as the last one took."""
 
 ARTIFACTS = ("config.yaml", "summary.csv", "comparisons.csv", "report.html")
-CACHE = ".published"
 
 
 class Publisher:
@@ -42,6 +38,7 @@ class Publisher:
         self._named = bool(tracking_uri)
         self._tracker: Tracker | None = None
         self._due = time.monotonic() + LEAST_PAUSE
+        self._preparing = threading.Thread(target=_prepare_to_draw)
 
     def __enter__(self) -> Self:
         self._tracker = Tracker(self._uri) if self._uri else None
@@ -52,13 +49,16 @@ class Publisher:
             self._tracker.close()
 
     def refresh(self) -> None:
-        """Updates MLflow if an update is due. The driver waits for the summary alone."""
+        """Call it when fits are stored. If an update of MLflow is due, the driver waits for its summary."""
+        # Not sooner: Matplotlib looks for its font cache in the home folder, which is moved while Ray starts.
+        if self._preparing.ident is None:
+            self._preparing.start()
         start = time.monotonic()
         if not self._tracker or start < self._due:
             return
         study = load_study(self.path)
-        analysis = study.analyse(compare=False)
-        runs = records.runs(study, analysis.summary, analysis.fits)
+        study.analysis = study.analyse(compare=False)
+        runs = records.runs(study)
         self._due = float("inf")
 
         def schedule(done: Future[Any]) -> None:
@@ -70,26 +70,42 @@ class Publisher:
     def finish(self, rebuild: bool = False) -> Study:
         """Writes every view that is out of date, or all of them, and prints the outcome."""
         study = load_study(self.path)
-        cache = _Cache(study)
-        current = not rebuild and cache.restore()
-        experiment, overview = records.experiment(study), records.overview(study, cache.stamp)
-        tracker, logging, experiment_id = self._tracker, None, None
-        if tracker and current:
-            experiment_id = self._wait(tracker.call("is_current", experiment, overview))
-        if tracker and not experiment_id and not self.tracking_error:
-            runs = records.runs(study, study.summary, study.analysis.fits)
-            logging = tracker.call("log_runs", experiment, runs, "FINISHED")
-        if not current:
-            cache.save(_write_files(study))
-        self._print_results(study)
+        published = Published(study)
+        current = not rebuild and published.restore()
+        experiment, overview = records.experiment(study), records.overview(study, published.stamp)
+        status = "KILLED" if study.shortfall and study.shortfall.cut_short else "FINISHED"
+        tracker, logging = self._tracker, None
+        logged = tracker and current and self._wait(tracker.call("is_current", experiment, overview))
+        if tracker and not logged and not self.tracking_error:
+            logging = tracker.call("log_runs", experiment, records.runs(study), status)
+        try:
+            self._print_results(study)  # They can be read while the figures are drawn.
+        finally:  # Also if nothing reads the output any more.
+            if not current:
+                published.save(self._write_files(study))
         if tracker and logging:
             with self.output.status("Logging to MLflow"):
                 self._wait(logging)
                 if not self.tracking_error:
                     files = [(self.path / name).resolve() for name in ARTIFACTS]
-                    self._wait(tracker.call("log_overview", experiment, overview, files))
+                    self._wait(tracker.call("log_overview", experiment, overview, files, status))
         self._print_places()
         return study
+
+    def _write_files(self, study: Study) -> list[Path]:
+        summary, comparisons = study.path / "summary.csv", study.path / "comparisons.csv"
+        write_csv(study.summary, summary)
+        write_csv(study.comparisons, comparisons)
+        if self._preparing.is_alive():
+            self._preparing.join()
+        from netsway.harness.report.exports import write_report
+
+        # Drawing sets off many full collections, each of which would walk every imported library.
+        gc.freeze()
+        try:
+            return [summary, comparisons, *write_report(study)]
+        finally:
+            gc.unfreeze()
 
     def _wait(self, call: Future[Any]) -> Any:
         try:
@@ -128,65 +144,8 @@ class Publisher:
             self.output.print(inert(line), soft_wrap=True)
 
 
-def _write_files(study: Study) -> list[Path]:
-    summary, comparisons = study.path / "summary.csv", study.path / "comparisons.csv"
-    write_csv(study.summary, summary)
-    write_csv(study.comparisons, comparisons)
-    from netsway.harness.report.exports import write_report
-
-    # Drawing sets off many full collections, each of which would walk every imported library.
-    gc.freeze()
-    try:
-        return [summary, comparisons, *write_report(study)]
-    finally:
-        gc.unfreeze()
-
-
-class _Cache:
-    """What was last published, so that a finished study is not analysed and drawn again."""
-
-    def __init__(self, study: Study) -> None:
-        self._study = study
-        self._folder = study.path / CACHE
-        self._record = self._folder / "files.json"
-        parts = [
-            (part.name, part.stat().st_size, part.stat().st_mtime_ns)
-            for part in study.folder.parts("results")
-        ]
-        manifest = asdict(replace(study.manifest, commands=[], config={}))
-        orders = [study.estimators, list(manifest["scenarios"]), list(study.metrics)]
-        self.stamp = records.digest([parts, manifest, orders, version("netsway")])
-        try:
-            self._last = json.loads(self._record.read_bytes())
-        except (OSError, ValueError):
-            self._last = {"stamp": None, "files": []}
-
-    def restore(self) -> bool:
-        """If the files are up to date, gives the study its analysis and returns true."""
-        study = self._study
-        if self._last["stamp"] != self.stamp or not all(
-            (study.path / it).exists() for it in self._last["files"]
-        ):
-            return False
-        summary, comparisons, fits = (
-            pd.read_parquet(self._folder / f"{name}.parquet") for name in Analysis.__annotations__
-        )
-        design = study.scenarios
-        study.analysis = Analysis(with_factors(summary, design), with_factors(comparisons, design), fits)
-        return True
-
-    def save(self, files: list[Path]) -> None:
-        study = self._study
-        self._folder.mkdir(exist_ok=True)
-        self._record.unlink(missing_ok=True)
-        for name, table in vars(study.analysis).items():
-            # Factors of mixed types do not fit a Parquet column, and the manifest has them anyway.
-            bare = table.drop(columns=table.columns[1 : table.columns.get_loc("estimator")])
-            files.append(self._folder / f"{name}.parquet")
-            write_atomically(files[-1], bare.to_parquet())
-        names = [file.relative_to(study.path).as_posix() for file in files]
-        stale = set(self._last["files"]) - set(names)
-        for export in (*study.path.glob("figures/*"), *study.path.glob("tables/*")):
-            if export.relative_to(study.path).as_posix() in stale:
-                export.unlink()
-        write_atomically(self._record, json.dumps({"stamp": self.stamp, "files": names}).encode())
+def _prepare_to_draw() -> None:
+    """What a report needs whatever the results, done while the driver waits for them."""
+    for module in ("netsway.harness.report.exports", "matplotlib.backends.backend_pdf"):
+        importlib.import_module(module)
+    importlib.import_module("netsway.harness.report.font").small_font()

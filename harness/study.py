@@ -10,15 +10,15 @@ import pandas as pd
 
 from netsway.harness.analysis.measures import SECONDS
 from netsway.harness.analysis.metric import Metric
+from netsway.harness.analysis.shortfall import Shortfall, shortfall
 from netsway.harness.analysis.summary import Analysis, analyse
+from netsway.harness.report.section import Section, by_name
 from netsway.harness.store.folder import StudyFolder
 from netsway.harness.store.schema import Table
 from netsway.harness.tasks import load_task
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from netsway.harness.report.section import Section
 
 
 def load_study(path: str | Path) -> "Study":
@@ -69,6 +69,11 @@ class Study:
     def comparisons(self) -> pd.DataFrame:
         """The rows of `comparisons.csv`."""
         return self.analysis.comparisons
+
+    @cached_property
+    def shortfall(self) -> Shortfall | None:
+        """What an unfinished study lacks."""
+        return shortfall(self)
 
     @cached_property
     def results(self) -> pd.DataFrame:
@@ -162,7 +167,7 @@ class Study:
         return findings(self)
 
     @cached_property
-    def sections(self) -> list["Section"]:
+    def sections(self) -> list[Section]:
         from netsway.harness.report.contents import sections
 
         return sections(self)
@@ -170,17 +175,12 @@ class Study:
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
         """The report's tables, unrounded, by the names of their exported files."""
-        return {name: part.table for name, part in self._named_sections() if part.table is not None}
+        return {name: part.table for name, part in by_name(self.sections).items() if part.table is not None}
 
     @property
     def figures(self) -> dict[str, "Figure"]:
         """The report's Matplotlib figures, by the names of their exported files."""
-        return {name: part.figure for name, part in self._named_sections() if part.figure is not None}
-
-    def _named_sections(self) -> list[tuple[str, "Section"]]:
-        from netsway.harness.report.section import by_name
-
-        return list(by_name(self.sections).items())
+        return {name: part.figure for name, part in by_name(self.sections).items() if part.figure is not None}
 
 
 def level_text(level: Any) -> str:

@@ -41,7 +41,10 @@ def main(arguments: Namespace) -> None:
             signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler)
         )
         with closing(Tracker(uri)) as tracker:
-            found = tracker.call("latest_experiment", study_id)
+            if study_id:
+                found = tracker.call("experiment_of", study_id, arguments.folder.resolve())
+            else:
+                found = tracker.call("latest_experiment")
             process = None if remote else running.enter_context(server.serving(uri, port))
             try:
                 experiment_id = found.result()

@@ -74,17 +74,24 @@ def _meaning(study: "Study", name: str) -> str:
 def _figures(study: "Study") -> Iterator[Section]:
     ranked = study.headline[0]
     averaged = " Each panel averages over the other factors." * plots.averages_over_factors(study)
+    if averaged and len(study.varied) > plots.MOST_PANELS:
+        averaged += f" The first {plots.MOST_PANELS} of {len(study.varied)} factors are shown."
     for name in study.headline:
         if figure := plots.metric_by_factor(study, name):
             text = f"{_meaning(study, name)} {BARS}{averaged}".strip()
             yield Section(f"{name} by {'scenario' if study.varied else 'estimator'}", [text], figure)
     if figure := plots.nested_loop(study, ranked):
-        text = f"{ranked} in every scenario. The grey steps show the level of each factor."
+        which = (
+            "each factor"
+            if len(study.varied) <= plots.MOST_LOOPS
+            else f"the first {plots.MOST_LOOPS} factors"
+        )
+        text = f"{ranked} in every scenario. The grey steps show the level of {which}."
         yield Section("Nested loop plot", [text], figure)
     if found := zipper(study):
-        figure, estimand = found
+        figure, subject = found
         text = (
-            f"The 95% intervals for {estimand}, with those farthest from the truth, for their length, at the "
+            f"The 95% intervals for {subject}, with those farthest from the truth, for their length, at the "
             "top. Misses are black and should begin at the dotted line. Misses on one side point to bias, "
             "and on both sides to intervals that are too short."
         )

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from netsway.harness.report import tables
+from netsway.harness.report import markup, tables
 from netsway.harness.report.figures import render
+from netsway.harness.report.font import using_small_font
 from netsway.harness.report.page import write_page
 from netsway.harness.report.section import by_name
 from netsway.harness.store.files import write_atomically
@@ -20,12 +21,13 @@ def write_report(study: "Study") -> list[Path]:
     for name, section in by_name(study.sections).items():
         if section.figure is not None:
             drawings[name] = files[f"figures/{name}.svg"] = render(section.figure, "svg")
-            files[f"figures/{name}.pdf"] = render(section.figure, "pdf")
+            with using_small_font(section.figure):
+                files[f"figures/{name}.pdf"] = render(section.figure, "pdf")
         if section.table is not None:
             shown = tables.Shown(section.table)
-            files[f"tables/{name}.csv"] = tables.csv(tables.rounded(section.table))
-            files[f"tables/{name}.md"] = tables.markdown(shown).encode()
-            files[f"tables/{name}.tex"] = tables.latex(shown).encode()
+            files[f"tables/{name}.csv"] = tables.csv(shown.rounded)
+            files[f"tables/{name}.md"] = markup.markdown(shown).encode()
+            files[f"tables/{name}.tex"] = markup.latex(shown).encode()
     for name, content in files.items():
         (study.path / name).parent.mkdir(exist_ok=True)
         write_atomically(study.path / name, content)

@@ -3,7 +3,8 @@
 import io
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
@@ -52,17 +53,22 @@ def _label_plainly(axis: Axis) -> None:
         axis.set_minor_locator(NullLocator())
 
 
+@contextmanager
+def _literal_text(figure: Figure) -> Iterator[None]:
+    with matplotlib.rc_context({"text.parse_math": False}):
+        for axes in figure.axes:
+            _label_plainly(axes.xaxis)
+            _label_plainly(axes.yaxis)
+        for text in figure.findobj(Text):
+            text.set_parse_math(False)
+        yield
+
+
 class _PlainFigure(Figure):
     """Takes all its text literally, whenever that text was added."""
 
     def draw(self, renderer: RendererBase) -> None:
-        with matplotlib.rc_context({"text.parse_math": False}):
-            for axes in self.axes:
-                _label_plainly(axes.xaxis)
-                _label_plainly(axes.yaxis)
-            for text in self.findobj(Text):
-                text.set_parse_math(False)
-                text.set_fontfeatures(["-liga"])  # A ligature makes a PDF embed its font a second time.
+        with _literal_text(self):
             super().draw(renderer)
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
@@ -120,6 +126,10 @@ def render(figure: Figure, kind: str) -> bytes:
     undated: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # A browser has more fonts than we do.
+        if layout := figure.get_layout_engine():
+            # Left to `savefig`, this would cost a whole drawing more.
+            with _literal_text(figure):
+                layout.execute(figure)
+            figure.set_layout_engine(None)
         figure.savefig(buffer, format=kind, dpi=150, metadata=undated.get(kind))
-        figure.set_layout_engine(None)
     return buffer.getvalue()

@@ -23,7 +23,7 @@ LONGEST_MESSAGE = 200
 
 
 def findings(study: "Study") -> list[str]:
-    parts = (_gaps, _best, _partial_answers, _against_baseline, _coverage, _mishaps)
+    parts = (_unfinished, _gaps, _best, _partial_answers, _against_baseline, _coverage, _mishaps)
     return [sentence for part in parts for sentence in part(study)]
 
 
@@ -51,6 +51,19 @@ def _where(study: "Study", scenarios: Iterable[str]) -> str:
         if chosen.sum() <= MOST_NAMED and len(names) <= LONGEST_LIST:
             return f"{phrase} ({opening}{names})"
     return phrase
+
+
+def _unfinished(study: "Study") -> Iterator[str]:
+    if (shortfall := study.shortfall) is None:
+        return
+    least = "at least " if study.manifest.config.get("precision") else ""
+    count = f"{shortfall.stored:,} of {least}{shortfall.planned:,} fits are stored"
+    if shortfall.cut_short:
+        yield f"This study is unfinished: {count}. Run its command again to resume it."
+    elif study.manifest.shard:
+        yield f"This is only shard {study.manifest.shard} of the study: {count}."
+    else:
+        yield f"This study is unfinished, or its commands each covered a part of it: {count}."
 
 
 def _gaps(study: "Study") -> Iterator[str]:

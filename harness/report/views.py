@@ -1,13 +1,13 @@
 """A study's tables, arranged for reading."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from netsway.harness.analysis.paired import narrowed
 from netsway.harness.analysis.summary import FEW_REPLICATIONS, FIT
-from netsway.harness.report.tables import BEST, MCSE
+from netsway.harness.report.tables import BEST, LIMITS, MCSE
 from netsway.harness.study import level_text
 
 if TYPE_CHECKING:
@@ -77,19 +77,25 @@ def measures(study: "Study", per_estimand: bool) -> pd.DataFrame:
     index = rows[keys].drop_duplicates()
     wide = wide.reindex(pd.MultiIndex.from_frame(index))
     columns = {key: index[key].array for key in keys[1:]}
-    for name in _in_order(study.metrics, set(rows.metric.unique())):
+    for name in pd.Index(study.metrics).intersection(rows.metric.unique(), sort=False):
         columns |= {name: wide["value", name].array, name + MCSE: wide["mcse", name].array}
     return _with_factors(study, pd.DataFrame(columns), index.scenario)
 
 
-def _in_order(order: Collection[str], present: Collection[str]) -> list[str]:
-    return [name for name in order if name in present]
-
-
 def comparisons(study: "Study") -> pd.DataFrame:
     pairs = study.compare(study.headline[0])
-    table = pairs[["estimator", "other", "difference", "mcse", "lower", "upper", "ratio", "winner", "n"]]
-    table = table.rename(columns={"mcse": "difference" + MCSE, "n": "replications"})
+    names = {
+        "estimator": "estimator",
+        "other": "other",
+        "difference": "difference",
+        "mcse": "difference" + MCSE,
+        **{limit: f"difference_{limit}" for limit in LIMITS},
+        "ratio": "ratio",
+        "ratio_mcse": "ratio" + MCSE,
+        "winner": "winner",
+        "n": "replications",
+    }
+    table = pairs[list(names)].rename(columns=names)
     return _with_factors(study, table.fillna({"winner": "undecided"}), pairs.scenario)
 
 

@@ -13,14 +13,13 @@ from netsway.harness.report.figures import TRUTH, new_figure, shorten, styles
 if TYPE_CHECKING:
     from netsway.harness.study import Study
 
-MOST_SCENARIOS = 2
-MOST_ESTIMATORS = 8
+MOST_PANELS = 20
 MOST_INTERVALS = 200
 
 
 def zipper(study: "Study") -> tuple[Figure, str] | None:
-    """The figure and the estimand it shows: the one that a headline names, or else all that are pooled."""
-    if not (scenarios := study.showcase(MOST_SCENARIOS)):
+    """The figure, and what it shows. The estimand is the one that a headline names, or all pooled ones."""
+    if not (scenarios := study.showcase(2 if 2 * len(study.estimators) <= MOST_PANELS else 1)):
         return None
     rows = study.read("estimates", scenarios)
     lower, upper = interval(rows)
@@ -31,8 +30,8 @@ def zipper(study: "Study") -> tuple[Figure, str] | None:
         rows = rows[rows.estimand == named[0]]
     elif (pooled := rows.pooled.fillna(True).astype(bool)).any():
         rows = rows[pooled]
-    labels = [label for label in study.estimators if (rows.estimator == label).any()][:MOST_ESTIMATORS]
-    if not labels:
+    with_intervals = [label for label in study.estimators if (rows.estimator == label).any()]
+    if not (labels := with_intervals[:MOST_PANELS]):
         return None
     scenarios = [scenario for scenario in scenarios if (rows.scenario == scenario).any()]
     cells = [(scenario, label) for scenario in scenarios for label in labels]
@@ -50,7 +49,12 @@ def zipper(study: "Study") -> tuple[Figure, str] | None:
     figure.supxlabel("interval minus the truth", fontsize=10)
     figure.supylabel("centile", fontsize=10)
     estimands = rows.estimand.unique()
-    return figure, f"the estimand “{estimands[0]}”" if len(estimands) == 1 else "all pooled estimands"
+    subject = f"the estimand “{estimands[0]}”" if len(estimands) == 1 else "all pooled estimands"
+    if len(labels) < len(with_intervals):
+        subject += f" from the first {len(labels)} of {len(with_intervals):,} estimators"
+    if len(scenarios) < len(study.scenarios):
+        subject += f" in {len(scenarios)} of {len(study.scenarios):,} scenarios"
+    return figure, subject
 
 
 def _draw(panel: Axes, rows: pd.DataFrame, colour: str) -> None:

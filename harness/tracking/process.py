@@ -16,7 +16,11 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
+from netsway.harness.startup import collect_less_often
 from netsway.harness.tracking.location import redact
+
+GRACE_SECONDS = 3
+"""How long a child that is told to stop may spend on marking its runs as killed."""
 
 
 class TrackingError(Exception):
@@ -37,7 +41,7 @@ class Tracker:
         )
         self._uri = uri
         self._queue = ThreadPoolExecutor(1)
-        self.connected = self.call("connect")
+        self.call("connect")
 
     def call(self, method: str, *arguments: Any) -> Future[Any]:
         return self._queue.submit(self._exchange, method, arguments)
@@ -56,6 +60,9 @@ class Tracker:
 
     def close(self) -> None:
         self._child.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(GRACE_SECONDS)
+        self._child.kill()  # It may be waiting for a locked database, where it hears no signal.
         self._queue.shutdown(cancel_futures=True)
         with suppress(OSError), self._child:
             pass
@@ -81,28 +88,35 @@ def _end_with(parent: int) -> None:
 
 
 def _serve() -> None:
+    collect_less_often()
     threading.Thread(target=_end_with, args=[int(sys.argv[1])], daemon=True).start()
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Nothing that a library prints may land among the answers.
     from netsway.harness.tracking.store import Store
 
+    # From here on there may be a draft of the store to clear away, or runs to mark.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     store = None
     reply: tuple[Any, str | None]
-    while True:
-        uri, method, arguments = pickle.load(sys.stdin.buffer)
-        try:
-            if store is None:
-                # While the store is being made there is a draft to clear away; later, nothing.
-                signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-                store = Store(uri)
-                signal.signal(signal.SIGTERM, signal.SIG_DFL)
-            reply = (None if method == "connect" else getattr(store, method)(*arguments)), None
-        except Exception as error:
-            store, reply = None, (None, _describe(error, uri))
-        pickle.dump(reply, answers)
-        answers.flush()
+    try:
+        while True:
+            uri, method, arguments = pickle.load(sys.stdin.buffer)
+            try:
+                store = store or Store(uri)
+                reply = (None if method == "connect" else getattr(store, method)(*arguments)), None
+            except Exception as error:
+                store, reply = None, (None, _describe(error, uri))
+            pickle.dump(reply, answers)
+            answers.flush()
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        signal.alarm(GRACE_SECONDS)
+        if store:
+            store.abandon()
 
 
 if __name__ == "__main__":
-    with suppress(EOFError):
+    try:
         _serve()
+    finally:
+        os._exit(0)  # The driver is waiting, and unloading MLflow takes a while.

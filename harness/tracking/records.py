@@ -7,13 +7,12 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from netsway.harness.report.palette import styles
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from netsway.harness.study import Study
 
 OVERVIEW = "overview"
@@ -32,6 +31,8 @@ class Run:
     params: dict[str, str]
     metrics: dict[str, float]
     tags: dict[str, str]
+    complete: bool
+    """Whether all its fits are stored."""
 
     @property
     def digest(self) -> str:
@@ -41,8 +42,9 @@ class Run:
 @dataclass(frozen=True)
 class Experiment:
     study_id: str
+    folder: Path
+    """Copies of a study folder have one id, and differ in this."""
     name: str
-    folder: str
     description: str
     view: str
     """The state of the UI's table of runs, as JSON."""
@@ -70,7 +72,7 @@ def experiment(study: "Study") -> Experiment:
     name = "attributes.`Run Name`"
     state = {"selectedColumns": columns, "columnOrder": [name, *columns], "columnWidths": {name: 300}}
     view = json.dumps(state)
-    return Experiment(manifest.id, manifest.study, study.path.resolve().name, manifest.description, view)
+    return Experiment(manifest.id, study.path.resolve(), manifest.study, manifest.description, view)
 
 
 def _tags(study: "Study") -> dict[str, str]:
@@ -81,24 +83,22 @@ def _tags(study: "Study") -> dict[str, str]:
 
 def overview(study: "Study", stamp: str) -> Run:
     """The run that holds the study's files. `stamp` changes whenever they do."""
-    return Run(OVERVIEW, OVERVIEW, {}, {}, {**_tags(study), "netsway.stamp": stamp})
+    return Run(OVERVIEW, OVERVIEW, {}, {}, {**_tags(study), "netsway.stamp": stamp}, study.shortfall is None)
 
 
-def runs(study: "Study", summary: "pd.DataFrame", fits: "pd.DataFrame") -> list[Run]:
+def runs(study: "Study") -> list[Run]:
     """A run for each scenario and estimator that has stored fits."""
     tags, looks = _tags(study), styles(study)
     metrics: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
-    columns = summary[["scenario", "estimator", "estimand", "metric", "value", "mcse"]].fillna(
-        {"estimand": ""}
-    )
-    for scenario, label, estimand, metric, value, mcse in zip(
-        *(columns[it].tolist() for it in columns), strict=True
-    ):
+    rows = study.summary.fillna({"estimand": ""})
+    columns = (rows[it].tolist() for it in ("scenario", "estimator", "estimand", "metric", "value", "mcse"))
+    for scenario, label, estimand, metric, value, mcse in zip(*columns, strict=True):
         name = _name(f"{metric}/{estimand}" if estimand else metric)
         for key, number in ((name, value), (f"{name}_mcse", mcse)):
             if math.isfinite(number):
                 metrics[scenario, label][key] = number
-    counts = {(row.scenario, row.estimator): row for row in fits.itertuples()}
+    counts = {(row.scenario, row.estimator): row for row in study.analysis.fits.itertuples()}
+    lacking = study.shortfall.lacking if study.shortfall else set()
 
     found = []
     for scenario, stored in study.manifest.scenarios.items():
@@ -127,6 +127,7 @@ def runs(study: "Study", summary: "pd.DataFrame", fits: "pd.DataFrame") -> list[
                         "estimator": label,
                         "mlflow.runColor": looks[label]["color"],
                     },
+                    complete=(scenario, label) not in lacking,
                 )
             )
     return found

@@ -1,6 +1,7 @@
 """Bringing an MLflow store up to date with a study, without ever duplicating a run."""
 
 import os
+import socket
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +11,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from netsway.estimators.errors import InputError
 from netsway.harness import offline
 from netsway.harness.tracking.location import SQLITE, local_file
 from netsway.harness.tracking.records import OVERVIEW, VIEW, Experiment, Run, digest
@@ -20,7 +22,7 @@ from mlflow import MlflowClient  # noqa: E402
 from mlflow.entities import Metric, Param, RunTag  # noqa: E402
 from mlflow.exceptions import MlflowException  # noqa: E402
 
-STUDY_TAG = "netsway.study"
+STUDY, FOLDER, MACHINE, LOGGED = "netsway.study", "netsway.folder", "netsway.machine", "netsway.logged"
 KEY, DIGEST, REVISION = "netsway.key", "netsway.digest", "netsway.revision"
 # MLflow's own patience is seven retries over several minutes.
 FIRST_CONTACT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "8"}
@@ -44,35 +46,48 @@ class Store:
             raise
         self._known: dict[str, dict[str, _Logged]] = {}
 
-    def latest_experiment(self, study_id: str | None = None) -> str | None:
-        """The id of the study's experiment, or of the one that was logged to last."""
-        condition = "LIKE '%'" if study_id is None else f"= '{digest(study_id)}'"
-        found = self.client.search_experiments(filter_string=f"tags.`{STUDY_TAG}` {condition}")
-        latest = max(found, key=lambda it: it.tags.get("netsway.logged", ""), default=None)
-        return latest and latest.experiment_id
+    def latest_experiment(self) -> str | None:
+        """The id of the experiment that was logged to last."""
+        return next((it.experiment_id for it in self._search("LIKE '%'")), None)
+
+    def experiment_of(self, study_id: str, folder: Path) -> str | None:
+        """The id of a folder's experiment. It follows a folder that has moved, but not a copy."""
+        found = self._search(f"= '{digest(study_id)}'")
+        here = (it for it in found if it.tags.get(FOLDER) == str(folder))
+        moved = (it for it in found if _has_left(it.tags, study_id))
+        return next((it.experiment_id for it in chain(here, moved)), None)
+
+    def _search(self, condition: str) -> list[Any]:
+        found = _pages(self.client.search_experiments, filter_string=f"tags.`{STUDY}` {condition}")
+        return sorted(found, key=lambda it: it.tags.get(LOGGED, ""), reverse=True)
 
     def _artifact_location(self, experiment: Experiment) -> str | None:
         return (self.file.parent / "mlruns" / digest(experiment.study_id)).as_uri() if self.file else None
 
     def _existing(self, experiment: Experiment) -> str | None:
-        found, location = self.latest_experiment(experiment.study_id), self._artifact_location(experiment)
+        found = self.experiment_of(experiment.study_id, experiment.folder)
+        location = self._artifact_location(experiment)
         # Artifact paths are absolute and cannot be changed, so a store that has moved needs new runs.
         if found and location and self.client.get_experiment(found).artifact_location != location:
             self.client.delete_experiment(found)
             return None
+        if found:
+            for key, value in _whereabouts(experiment).items():
+                self.client.set_experiment_tag(found, key, value)
         return found
 
     def _experiment(self, experiment: Experiment) -> str:
         if found := self._existing(experiment):
             return found
         tags = {
-            STUDY_TAG: digest(experiment.study_id),
+            STUDY: digest(experiment.study_id),
+            **_whereabouts(experiment),
             "mlflow.experimentKind": "custom_model_development",
             "description": experiment.description[:1000],
         }
         # Another folder of the same study gets an experiment of its own, so that their runs never mix.
         first = experiment.name[:200]
-        second = f"{first} ({experiment.folder[:200]})"
+        second = f"{first} ({experiment.folder.name[:200]})"
         names = chain([first, second], (f"{second} {number}" for number in count(2)))
         while True:
             try:
@@ -81,16 +96,17 @@ class Store:
                 if error.error_code != "RESOURCE_ALREADY_EXISTS":
                     raise
 
-    def is_current(self, experiment: Experiment, overview: Run) -> str | None:
-        """The experiment's id, if this very overview, which is logged last, is there."""
+    def is_current(self, experiment: Experiment, overview: Run) -> bool:
+        """Whether this very overview, which is logged last, is there."""
         found = self._existing(experiment)
         condition = f"tags.`{DIGEST}` = '{overview.digest}' and attributes.status = 'FINISHED'"
-        return found if found and self.client.search_runs([found], condition, max_results=1) else None
+        return bool(found and self.client.search_runs([found], condition, max_results=1))
 
     def log_runs(self, experiment: Experiment, runs: Sequence[Run], status: str) -> None:
+        """`status` is that of the runs that are not complete."""
         experiment_id = self._experiment(experiment)
         known = self._logged(experiment_id)
-        self.client.set_experiment_tag(experiment_id, "netsway.logged", f"{time.time():.3f}")
+        self.client.set_experiment_tag(experiment_id, LOGGED, f"{time.time():.3f}")
         self.client.set_experiment_tag(experiment_id, f"mlflow.sharedViewState.{VIEW}", experiment.view)
         if OVERVIEW in known:
             self._set_status(known[OVERVIEW], "RUNNING")
@@ -98,15 +114,20 @@ class Store:
             self.client.delete_run(known.pop(key).id)
         # The UI lists the newest run first.
         for run in reversed(runs):
-            self._set_status(self._log(experiment_id, run), status)
+            self._set_status(self._log(experiment_id, run), "FINISHED" if run.complete else status)
 
-    def log_overview(self, experiment: Experiment, overview: Run, files: Sequence[Path]) -> str:
-        experiment_id = self._experiment(experiment)
-        logged = self._log(experiment_id, overview)
+    def log_overview(self, experiment: Experiment, overview: Run, files: Sequence[Path], status: str) -> None:
+        logged = self._log(self._experiment(experiment), overview)
         for file in files:
             self.client.log_artifact(logged.id, str(file))
-        self._set_status(logged, "FINISHED")
-        return experiment_id
+        self._set_status(logged, status)
+
+    def abandon(self) -> None:
+        """Marks as killed the runs that would otherwise show as running for good."""
+        for known in self._known.values():
+            for logged in known.values():
+                if logged.status == "RUNNING":
+                    self._set_status(logged, "KILLED")
 
     def _logged(self, experiment_id: str) -> dict[str, "_Logged"]:
         if experiment_id not in self._known:
@@ -165,6 +186,24 @@ class _Logged:
         self.params: dict[str, str] = run.data.params
         self.metrics: set[str] = set(run.data.metrics)
         self.tags: dict[str, str] = run.data.tags
+
+
+def _whereabouts(experiment: Experiment) -> dict[str, str]:
+    return {FOLDER: str(experiment.folder), MACHINE: digest(socket.gethostname())}
+
+
+def _has_left(tags: dict[str, str], study_id: str) -> bool:
+    """Whether the study is no longer where it was logged from. Only that machine can tell."""
+    if tags.get(MACHINE) != digest(socket.gethostname()):
+        return False
+    from netsway.harness.store.manifest import Manifest
+
+    try:
+        return Manifest.load(Path(tags[FOLDER])).id != study_id
+    except InputError:
+        return True
+    except OSError:  # Somebody else's folder.
+        return False
 
 
 def _pages(search: Callable[..., Any], **query: Any) -> Iterator[Any]:

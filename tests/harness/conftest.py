@@ -17,10 +17,10 @@ def stored_study(tmp_path):
     """Makes a study folder from arrays of estimates: by estimator, or by scenario number and estimator.
 
     An array is [replication] or [replication, estimand], and NaN marks a failed fit. Keywords are further
-    columns: a number, or arrays by estimator. The truth is 0 unless given.
+    columns: a number, or arrays by estimator. The truth is 0 unless given. `plan` is the command's config.
     """
 
-    def make(estimates, factors=({},), estimands=None, oracles=(), out=None, **columns):
+    def make(estimates, factors=({},), estimands=None, oracles=(), out=None, plan=None, **columns):
         scenarios = estimates if isinstance(estimates, list) else [estimates] * len(factors)
         pieces = []
         for number, by_label in enumerate(scenarios):
@@ -57,6 +57,7 @@ def stored_study(tmp_path):
                 f"s{n}": StoredScenario(Identity("given"), levels) for n, levels in enumerate(factors)
             },
             oracles=list(oracles),
+            config=plan or {},
             versions={"numpy": np.__version__},
         ).save(path)
         return load_study(path)

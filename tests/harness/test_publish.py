@@ -51,9 +51,7 @@ def test_each_report_loads_offline_without_errors(quick_study, page):
 
 def test_mlflow_holds_each_summary(quick_study, tracking_uri):
     study, store = quick_study, Store(tracking_uri)
-    store.log_runs(
-        records.experiment(study), records.runs(study, study.summary, study.analysis.fits), "FINISHED"
-    )
+    store.log_runs(records.experiment(study), records.runs(study), "FINISHED")
     runs = store.client.search_runs([store.latest_experiment()])
     logged = {(run.data.tags["scenario"], run.data.params["estimator"]): run.data.metrics for run in runs}
     summary = pd.read_csv(study.path / "summary.csv", dtype={"scenario": str})
@@ -93,31 +91,49 @@ def test_files_are_written_once_and_again_only_when_needed(stored_study, tmp_pat
     assert not (folder / "tables/failed-and-skipped-fits.csv").exists()
 
 
+def logged_runs(store):
+    found = store.client.search_runs([store.latest_experiment() or "0"])
+    return sorted(found, key=lambda run: run.info.run_name)
+
+
+def refresh_and_wait(publisher, store):
+    publisher.refresh()
+    deadline = time.monotonic() + 300
+    while not any(run.data.metrics for run in logged_runs(store)) and time.monotonic() < deadline:
+        time.sleep(0.5)
+
+
 def test_runs_appear_during_a_study_and_finish_with_an_overview(
     stored_study, tracking_uri, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(publish, "LEAST_PAUSE", 0)
-    folder, store = tmp_path / "study", Store(tracking_uri)
-
-    def runs():
-        found = store.client.search_runs([store.latest_experiment() or "0"])
-        return sorted(found, key=lambda run: run.info.run_name)
-
-    stored_study({"a": [1, 3]}, out=folder)
+    folder, store, plan = tmp_path / "study", Store(tracking_uri), {"replications": 3}
+    stored_study({"a": [1, 3]}, out=folder, plan=plan)
     with publish.Publisher(folder, tracking_uri, terminal.console(quiet=True)) as publisher:
-        publisher.refresh()
-        deadline = time.monotonic() + 300
-        while not (runs() and runs()[0].data.metrics) and time.monotonic() < deadline:
-            time.sleep(0.5)
-        assert [(run.info.status, run.data.metrics["bias"]) for run in runs()] == [("RUNNING", 2)]
-        stored_study({"a": [1, 3, 8]}, out=folder)
+        refresh_and_wait(publisher, store)
+        assert [(run.info.status, run.data.metrics["bias"]) for run in logged_runs(store)] == [("RUNNING", 2)]
+        stored_study({"a": [1, 3, 8]}, out=folder, plan=plan)
         publisher.finish()
-        first = [run.to_dictionary() for run in runs()]
+        first = [run.to_dictionary() for run in logged_runs(store)]
         publisher.finish()
-    run, overview = runs()
+    run, overview = logged_runs(store)
     assert first == [run.to_dictionary(), overview.to_dictionary()]
-    assert (run.info.status, run.data.metrics["bias"]) == ("FINISHED", 4)
+    assert (run.info.status, overview.info.status, run.data.metrics["bias"]) == ("FINISHED", "FINISHED", 4)
     assert {it.path for it in store.client.list_artifacts(overview.info.run_id)} == set(publish.ARTIFACTS)
+
+
+def test_an_interrupted_study_says_so_in_its_report_and_in_mlflow(
+    stored_study, tracking_uri, netsway_cli, monkeypatch
+):
+    monkeypatch.setattr(publish, "LEAST_PAUSE", 0)
+    folder, store = stored_study({"a": [1, 3]}, plan={"replications": 5}).path, Store(tracking_uri)
+    with publish.Publisher(folder, tracking_uri, terminal.console(quiet=True)) as publisher:
+        refresh_and_wait(publisher, store)
+    assert [run.info.status for run in logged_runs(store)] == ["KILLED"]
+    sentence = "This study is unfinished: 2 of 5 fits are stored."
+    assert sentence in netsway_cli("report", folder, "--tracking-uri", tracking_uri).out
+    assert sentence in (folder / "report.html").read_text()
+    assert [run.info.status for run in logged_runs(store)] == ["KILLED", "KILLED"]
 
 
 def test_an_unreachable_server_loses_nothing_and_hides_its_password(stored_study, netsway_cli):

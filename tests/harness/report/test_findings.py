@@ -57,6 +57,19 @@ def test_low_coverage_is_named_and_chance_is_not(stored_study):
     assert few.findings[0].startswith("No coverage is detectably below nominal")
 
 
+def test_a_study_that_lacks_planned_fits_says_so_first(stored_study):
+    def first(*counts, **plan):
+        estimates = [{"a": ERRORS[:count]} for count in counts]
+        return stored_study(estimates, [{"k": 1}, {"k": 2}], plan=plan).findings[0]
+
+    assert first(20, 30, replications=50).startswith("This study is unfinished: 50 of 100 fits are stored.")
+    assert "or its commands each covered a part of it: 70 of 100" in first(20, 50, replications=50)
+    assert "unfinished" not in first(20, 50, replications=20)
+    precision = {"metric": "bias", "mcse": 0.15, "least": 10}
+    assert "unfinished" not in first(100, 150, replications=400, precision=precision)
+    assert "120 of at least 500 fits" in first(100, 20, replications=400, precision=precision)
+
+
 def test_failures_and_gaps_are_named(stored_study):
     estimates = [{"a": [1, 2, 3], "b": [1, np.nan, np.nan]}, {"a": [1, 2, 3]}]
     findings = stored_study(estimates, [{"label": "easy"}, {"label": "hard"}]).findings

@@ -9,6 +9,8 @@ import pytest
 from netsway.harness.report import plots
 from netsway.harness.report.exports import write_report
 from netsway.harness.report.figures import new_figure, render
+from netsway.harness.report.font import using_small_font
+from netsway.harness.report.zipper import zipper
 
 NAMES = ["<script>alert(1)</script>", 'it\'s "q"', "=cmd", "_100% $a_{$"]
 
@@ -52,6 +54,28 @@ def test_figures_take_all_text_literally():
 def test_a_figure_saved_from_a_notebook_has_no_type_3_font():
     new_figure()[0].savefig(pdf := io.BytesIO(), format="pdf")
     assert b"/CIDFontType2" in pdf.getvalue() and b"/Type3" not in pdf.getvalue()
+
+
+def test_the_small_font_takes_only_text_that_it_has_and_leaves_the_figure_as_it_was():
+    figure, (panel,) = new_figure()
+    panel.set(xlabel="μ(g) − 1", ylabel="Школа")
+    before = render(figure, "png")
+    with using_small_font(figure):
+        files = [axis.label.get_fontproperties().get_file() for axis in (panel.xaxis, panel.yaxis)]
+        assert [file is not None for file in files] == [True, False]
+        assert b"/CIDFontType2" in render(figure, "pdf")
+    assert render(figure, "png") == before
+
+
+@pytest.mark.parametrize(
+    ("count", "panels", "note"), [(9, 9, "value”"), (21, 20, "first 20 of 21 estimators")]
+)
+def test_the_zipper_plot_shows_every_estimator_or_says_that_it_does_not(stored_study, count, panels, note):
+    figure, subject = zipper(
+        stored_study({f"m{k}": [1, 2] for k in range(count)}, estimands=["value"], se=1.0)
+    )
+    assert len(figure.axes) == panels
+    assert subject.endswith(note)
 
 
 def test_an_estimator_keeps_its_colour_where_others_are_absent(stored_study):

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from netsway import load_study
 from netsway.estimators.errors import InputError
 from netsway.harness.tracking import location, records
 from netsway.harness.tracking.store import Store
@@ -14,8 +15,8 @@ SWEEP = [{"generator.n": 10}, {"generator.n": 30}]
 def log(uri, study, status="FINISHED"):
     """Logs as a new command would, and returns the study's live runs by name."""
     store = Store(uri)
-    store.log_runs(records.experiment(study), records.runs(study, study.summary, study.analysis.fits), status)
-    runs = store.client.search_runs([store.latest_experiment(study.manifest.id)])
+    store.log_runs(records.experiment(study), records.runs(study), status)
+    runs = store.client.search_runs([store.experiment_of(study.manifest.id, study.path)])
     by_name = {run.info.run_name: run for run in runs}
     assert len(by_name) == len(runs)
     return by_name
@@ -34,7 +35,8 @@ def test_runs_are_readable_and_carry_factors_metrics_and_versions(stored_study, 
 
 def test_logging_again_updates_runs_in_place(stored_study, tracking_uri, tmp_path):
     folder = tmp_path / "study"
-    early = log(tracking_uri, stored_study({"a": [5, 7]}, SWEEP[:1], out=folder), "RUNNING")["a | n=10"]
+    begun = stored_study({"a": [5, 7]}, SWEEP[:1], out=folder, plan={"replications": 3})
+    early = log(tracking_uri, begun, "RUNNING")["a | n=10"]
     study = stored_study({"a": [5, 7, 0], "b": [1, 2, 3]}, SWEEP, out=folder)
     runs = log(tracking_uri, study)
     later = runs["a | n=10"]
@@ -65,6 +67,22 @@ def test_each_folder_has_its_own_experiment_and_a_deleted_one_comes_back(
         "made-up (first)",
         "made-up (second)",
     }
+
+
+def test_a_copy_of_a_folder_gets_its_own_experiment_and_a_moved_folder_keeps_its_own(
+    stored_study, tracking_uri, tmp_path
+):
+    original = stored_study({"a": [1, 3]}, out=tmp_path / "study")
+    before = log(tracking_uri, original)["a"].info
+    copy = stored_study({"a": [1, 3, 8]}, out=shutil.copytree(original.path, tmp_path / "copies/study"))
+    assert copy.manifest.id == original.manifest.id
+    extended = log(tracking_uri, copy)["a"]
+    assert extended.info.experiment_id != before.experiment_id
+    kept = Store(tracking_uri).client.get_run(before.run_id)
+    assert (kept.data.metrics["bias"], extended.data.metrics["bias"]) == (2, 4)
+    moved = load_study(original.path.rename(tmp_path / "moved"))
+    assert log(tracking_uri, moved)["a"].info.run_id == before.run_id
+    assert log(tracking_uri, copy)["a"].info.run_id == extended.info.run_id
 
 
 def test_a_moved_store_keeps_its_files_beside_it(stored_study, tracking_uri, tmp_path):

@@ -1,0 +1,43 @@
+"""Whether a study folder lacks fits that its last command asked for."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from netsway.harness.analysis.summary import FIT
+
+if TYPE_CHECKING:
+    from netsway.harness.study import Study
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    stored: int
+    planned: int
+    lacking: set[tuple[str, str]]
+    """The scenarios and estimators with too few fits."""
+    cut_short: bool
+    """If not, the folder may be whole: a shard, or the work of commands that each covered a part of it."""
+
+
+def shortfall(study: "Study") -> Shortfall | None:
+    manifest = study.manifest
+    if "replications" not in manifest.config:  # Imported estimates have no plan.
+        return None
+    cells = pd.MultiIndex.from_product([list(manifest.scenarios), study.estimators], names=FIT)
+    planned = pd.Series(manifest.config["replications"], cells)
+    if precision := manifest.config.get("precision"):
+        rows = study.metric(precision["metric"])
+        imprecise = rows.scenario[rows.value.notna() & ~(rows.mcse <= precision["mcse"])]
+        planned = planned.where(cells.isin(imprecise, level="scenario"), precision["least"])
+    fits = study.analysis.fits.set_index(FIT)
+    stored = (fits.ok + fits.failed + fits.skipped).reindex(cells, fill_value=0)
+    if not (lacking := stored < planned).any():
+        return None
+    return Shortfall(
+        stored=int(stored.sum()),
+        planned=int(planned.clip(lower=stored).sum()),
+        lacking=set(cells[lacking]),
+        cut_short=manifest.shard is None and (len(manifest.commands) == 1 or bool(lacking.all())),
+    )
