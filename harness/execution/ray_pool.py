@@ -1,6 +1,7 @@
 """The one place that meets Ray."""
 
 import logging
+import os
 import socket
 import tempfile
 import time
@@ -23,6 +24,7 @@ from netsway.harness.execution.sandbox import Finished, Sandbox
 from netsway.harness.versions import result_versions
 
 offline.silence_ray()
+os.environ.setdefault("RAY_DISABLE_WORKER_LOG_PREFIX", "1")
 
 import ray  # noqa: E402
 from ray._private import ray_constants  # noqa: E402
@@ -58,7 +60,7 @@ def _run_batch(job: Job, versions: dict[str, str], batch: Batch) -> Finished:
         raise
 
 
-class _RayPool:
+class _RayPool(Pool):
     def __init__(self, job: Job, workers: int | None, own_cluster: bool) -> None:
         self._shared = ray.put(job), ray.put(result_versions())
         self._most_workers, self._own_cluster = workers, own_cluster

@@ -45,6 +45,7 @@ class Finished(NamedTuple):
 class Sandbox:
     def __init__(self, job: Job) -> None:
         self.job = job
+        self._environment = os.environ | _ENVIRONMENT | job.environment
         self._copies = contextlib.ExitStack()
         # Outcomes go to a file because it outlives the child, and wakes nobody up.
         self._spool = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
@@ -73,7 +74,7 @@ class Sandbox:
                 command,
                 stdin=subprocess.DEVNULL,
                 pass_fds=files,
-                env=os.environ | _ENVIRONMENT | self.job.environment,
+                env=self._environment,
                 start_new_session=True,
             )
         self._child = process, ours

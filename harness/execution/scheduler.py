@@ -1,6 +1,7 @@
 """Feeds a stream of units to a pool, in batches sized from measured time."""
 
 import functools
+import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -22,6 +23,7 @@ class Scheduler:
     def __init__(self, pool: Pool, pickled_generator: Callable[[str], bytes]) -> None:
         self._pool, self._pickled_generator = pool, functools.lru_cache(1024)(pickled_generator)
         self._seconds_per_fit: float | None = None
+        self._batches = 0
 
     def run(self, units: Iterable[Unit], fits: int) -> Iterator[list[Tables]]:
         """Yields what has finished, if anything, several times a second. `units` hold `fits` fits."""
@@ -30,6 +32,8 @@ class Scheduler:
         suspects: deque[Unit] = deque()
         running: dict[Future[Finished], Batch] = {}
         while True:
+            if waiting := fits - sum(batch.fits for batch in running.values()):
+                self._pool.foresee(waiting * (self._seconds_per_fit or math.inf))
             while len(running) < self._pool.slots:
                 chosen = [suspects.popleft()] if suspects else self._take(returned, fresh, self._size(fits))
                 if not chosen:
@@ -80,4 +84,5 @@ class Scheduler:
 
     def _batch(self, units: list[Unit]) -> Batch:
         generators = {scenario: self._pickled_generator(scenario) for scenario in {u.scenario for u in units}}
-        return Batch(units, generators, 2 * self._batch_seconds)
+        self._batches += 1
+        return Batch(units, generators, 2 * self._batch_seconds, first=self._batches == 1)

@@ -30,6 +30,34 @@ def test_workers_give_the_serial_numbers(netsway_cli, serial, workers):
     pd.testing.assert_frame_equal(netsway.load_study("study").estimates, serial, check_exact=True)
 
 
+def test_by_default_a_long_study_moves_to_ray_and_a_short_one_never_imports_it(serial, tmp_path):
+    def uses_ray(out, ray_start):
+        script = (
+            "import sys, joblib; from netsway.harness.cli.main import main; "
+            "from netsway.harness.execution import pools; joblib.cpu_count = lambda: 2; "
+            f"pools.WARM_UP_SECONDS, pools.RAY_START_SECONDS = {ray_start}; "
+            "assert main(sys.argv[1:]) == 0; print('ray' in sys.modules)"
+        )
+        options = ["--config-dir", USER, "--out", out, "--tracking-uri", "none"]
+        printed = subprocess.check_output([sys.executable, "-c", script, "run", *STUDY, *options], text=True)
+        pd.testing.assert_frame_equal(netsway.load_study(out).estimates, serial, check_exact=True)
+        return printed.endswith("True\n")
+
+    assert uses_ray(tmp_path / "long", ray_start=(0.5, 0))
+    assert not uses_ray(tmp_path / "short", ray_start=(60, 60))
+
+
+def test_a_node_with_other_versions_is_refused(netsway_cli, monkeypatch):
+    from netsway.harness.execution import ray_pool
+
+    ours = ray_pool.result_versions() | {"numpy": "1.0"}
+    with ray_pool.local_ray(1):
+        monkeypatch.setattr(ray_pool, "result_versions", lambda: ours)
+        refusal = netsway_cli("run", "study=tutorial/mean", "--out", "study", status=2).err
+    assert "differs from this machine: numpy" in refusal
+    assert "1.0 here" in refusal
+
+
 def test_a_cluster_that_loses_a_node_gives_the_serial_numbers(serial, tmp_path):
     from netsway.harness.execution.ray_pool import ray_constants  # Imports Ray with its contacts off.
 
