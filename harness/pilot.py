@@ -72,8 +72,9 @@ def _pilot(run: Run) -> tuple[Tables, float]:
         for scenario in chosen:
             generators = {scenario: pickled(plan.scenarios[scenario].generator)}
             units = [Unit(scenario, number, tuple(plan.estimators)) for number in range(PILOT_REPLICATIONS)]
-            while units and (units[0].replication == 0):
-                tables, units, seconds = sandbox.run(Batch(units, generators, SECONDS_PER_SCENARIO))
+            while units:
+                tables, left, seconds = sandbox.run(Batch(units, generators, SECONDS_PER_SCENARIO))
+                units = [unit for unit in left if unit.replication == 0]
                 pieces.append(tables)
                 fitting = tables["results"]["seconds"].to_pandas()
                 overheads.append(max((seconds or 0) - fitting.sum(), 0) / len(fitting))

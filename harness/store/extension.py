@@ -54,10 +54,10 @@ def extend(stored: Manifest, new: Manifest, path: Path, setting: Callable[[Ident
 
 
 def _without_old_code(stored: Manifest, new: Manifest) -> Manifest:
-    """A change of code also outdates the scenarios and swept variants that `new` does not name."""
+    """A change of code also outdates the scenarios and variants that `new` does not name."""
 
-    def code(identity: Identity) -> tuple[int, str]:
-        return identity.version, identity.source
+    def code(identity: Identity) -> tuple[str, int, str]:
+        return identity.name, identity.version, identity.source
 
     generators = {scenario.generator.name: code(scenario.generator) for scenario in new.scenarios.values()}
     scenarios = {
@@ -66,12 +66,24 @@ def _without_old_code(stored: Manifest, new: Manifest) -> Manifest:
         if name in new.scenarios
         or generators.get(scenario.generator.name) in (None, code(scenario.generator))
     }
-    # By label, since two functions from a notebook may have one name.
-    families = {label.partition("[")[0]: code(identity) for label, identity in new.estimators.items()}
+    # By label, since two functions from a notebook may have one name. Other labels of that code follow.
+    families = {_family(label): identity for label, identity in new.estimators.items()}
+    replaced = {
+        code(old)
+        for label, old in stored.estimators.items()
+        if (now := families.get(_family(label), old)).name == old.name and code(now) != code(old)
+    }
+    versions = {identity.name: identity.version for identity in new.estimators.values()}
     estimators = {
-        label: identity
-        for label, identity in stored.estimators.items()
-        if label in new.estimators or families.get(label.partition("[")[0]) in (None, code(identity))
+        label: old
+        for label, old in stored.estimators.items()
+        if label in new.estimators
+        or (code(old) not in replaced and versions.get(old.name, old.version) == old.version)
     }
     oracles = [label for label in stored.oracles if label in estimators]
     return replace(stored, scenarios=scenarios, estimators=estimators, oracles=oracles)
+
+
+def _family(label: str) -> str:
+    """`psc` for each of `psc[eta=1]` and `psc[eta=3]`."""
+    return label.partition("[")[0]

@@ -287,6 +287,17 @@ def test_changed_code_outdates_the_scenarios_and_variants_that_a_command_leaves_
     assert len(netsway.load_study("study/superseded/1").estimates) == 8
 
 
+def test_new_code_also_sets_aside_the_labelled_variants_that_a_command_omits(run, tmp_path, netsway_cli):
+    own = shutil.copytree(USER, tmp_path / "own")
+    (own / "unruly.py").rename(own / "edited.py")
+    (own / "estimator/scalar/noisy.yaml").write_text("_target_: edited.noisy")
+    options = "--serial", "--config-dir", own, "--out", "study"
+    netsway_cli("run", *BASE, "estimators=[mean,noisy,twin]", "+estimator.twin.name=noisy", *options)
+    (own / "estimator/scalar/noisy.yaml").write_text("_target_: edited.faulty")
+    netsway_cli("run", *BASE, *options)
+    assert set(rows("study").estimator) == {"mean", "noisy"}
+
+
 def test_a_scenario_that_had_no_label_gets_none(run):
     run("study", *BASE, "replications=1")
     run("study", *BASE, "replications=1", "scenarios=[{label:wide,generator.sd:3}]")
