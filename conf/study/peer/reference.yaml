@@ -7,7 +7,7 @@ estimators: [lsm_bart, lsm_gp, lsm_bart_50, lsm_bart_held, pymc_bart, linear_lsm
 estimator:
   lsm_bart_50: {name: lsm_bart, trees: 50}  # As many trees as pymc_bart has.
   lsm_bart_held: {name: lsm_bart, trees: 50, latent_draws: 3}  # And as few draws of the positions.
-replications: 8
+replications: 4
 presets:
   quick:
     replications: 2

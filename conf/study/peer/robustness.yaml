@@ -17,7 +17,7 @@ scenarios:
   - {label: block model, generator.name: block_model, generator.sigma: 0.3}
   - {label: missing ties, generator.missing_ties: 0.2}
   - {label: five-point scale, generator.levels: 5}
-replications: 40
+replications: 20
 presets:
   quick:
     replications: 2
