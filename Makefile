@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --constraint constraints.txt
 PEERS := benchmarks/.env
 
-.PHONY: setup demo test lint docs bench reproduce constraints
+.PHONY: setup demo test lint docs bench scale reproduce constraints
 
 setup: .venv/.installed
 
@@ -24,6 +24,7 @@ lint: setup
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry estimators generators harness
 
 docs: setup
 	$(BIN)/mkdocs build --strict
@@ -31,6 +32,9 @@ docs: setup
 # The peers get environments of their own. Those in R need micromamba.
 bench: $(PEERS)/python/.installed $(PEERS)/r/bin/Rscript
 	$(PEERS)/python/bin/python benchmarks/run.py $(ONLY)
+
+scale: setup
+	$(BIN)/python benchmarks/scale/run.py $(ONLY)
 
 $(PEERS)/python/.installed: .venv/.installed benchmarks/peers.txt
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(PEERS)/python
