@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from netsway.estimators.errors import InputError
+from netsway.estimators.errors import InputError, require
 
 EXAMPLES = 5
 LEAST_SHARE_MATCHED = 0.5
@@ -59,11 +59,8 @@ def canonical_sort(texts: pa.Array) -> np.ndarray:
     """The permutation that sorts texts with digits by value, so that `10` follows `9`."""
     if pc.all(pc.ascii_is_decimal(texts), min_count=0).as_py():
         key = pc.ascii_lpad(texts, DIGITS, "0")
-    elif _alike_but_for_digits(texts):
-        key = texts
     else:
-        key = pc.replace_substring_regex(texts, r"(\d+)", "0" * DIGITS + r"\1")
-        key = pc.replace_substring_regex(key, rf"0*(\d{{{DIGITS}}})", r"\1")
+        key = texts if _alike_but_for_digits(texts) else _with_digit_counts(texts)
     keys = pa.table({"key": key, "text": texts})
     return pc.sort_indices(keys, [("key", "ascending"), ("text", "ascending")]).to_numpy().astype(np.int64)
 
@@ -72,6 +69,27 @@ def _alike_but_for_digits(texts: pa.Array) -> bool:
     """Whether all have their digits in the same places, which makes plain order the canonical one."""
     shape = "".join(r"\d" if character in "0123456789" else r"\D" for character in texts[0].as_py()[:100])
     return pc.all(pc.match_substring_regex(texts, f"^{shape}$")).as_py()
+
+
+def _with_digit_counts(texts: pa.Array) -> pa.Array:
+    """Each number in a text led by `0` and its count of digits, so that the bytes sort by its value.
+
+    Padding the numbers with a regular expression gives the same order, several times more slowly.
+    """
+    unpadded = pc.replace_substring_regex(texts, r"(^|\D)0+(\d)", r"\1\2")
+    # The terminator keeps a number from running into the next text.
+    _, offsets, content = pc.binary_join_element_wise(unpadded, "\0", "").buffers()
+    offsets = np.frombuffer(offsets, np.int32, len(texts) + 1)
+    content = np.frombuffer(content, np.uint8, offsets[-1])
+    is_digit = (content >= ord("0")) & (content <= ord("9"))
+    starts, ends = np.flatnonzero(np.diff(is_digit, prepend=False)).reshape(-1, 2).T
+    leads = np.full((len(starts), 2), ord("0"), np.uint8)
+    leads[:, 1] = np.minimum(ends - starts, DIGITS)
+    buffers = (
+        offsets + 2 * np.searchsorted(starts, offsets),
+        np.insert(content, starts.repeat(2), leads.ravel()),
+    )
+    return pa.Array.from_buffers(pa.large_binary(), len(texts), [None, *map(pa.py_buffer, buffers)])
 
 
 def as_index(labels: Iterable[Hashable]) -> pd.Index:
@@ -93,6 +111,25 @@ def positions(labels: pd.Index, among: pd.Index) -> np.ndarray:
     return found.fill_null(-1).to_numpy().astype(np.int64)
 
 
+def distinct(labels: pd.Index) -> tuple[pd.Index, np.ndarray]:
+    """The different labels in canonical order, and each label's position among them."""
+    coded = pc.dictionary_encode(label_texts(labels))
+    codes = coded.indices.to_numpy()
+    order = canonical_sort(coded.dictionary)
+    first, rank = np.empty_like(order), np.empty_like(order)
+    first[codes[::-1]] = np.arange(len(codes))[::-1]
+    rank[order] = np.arange(len(order))
+    return labels[first[order]], rank[codes]
+
+
+def concatenated(*parts: pd.Index) -> pd.Index:
+    filled = [part for part in parts if len(part)] or [parts[0]]
+    if len({part.dtype for part in filled}) > 1:  # pandas would make floats of long whole numbers.
+        labels = np.concatenate([part.to_numpy(object) for part in filled])
+        return pd.Index(labels, dtype=object, tupleize_cols=False)
+    return filled[0].append(filled[1:])
+
+
 def examples(labels: Iterable[Any]) -> str:
     def shown(label: Any) -> str:
         if isinstance(label, tuple):
@@ -106,6 +143,13 @@ def examples(labels: Iterable[Any]) -> str:
         else ""
     )
     return ", ".join(map(shown, islice(labels, EXAMPLES))) + more
+
+
+def require_distinct(labels: pd.Index, name: str) -> None:
+    missing = labels.to_frame().isna().any(axis=None)
+    require(not missing, f"{name} has a missing id. Give it one or leave that node out.")
+    repeated = positions(labels, labels) != np.arange(len(labels))
+    require(not repeated.any(), f"{name} repeats the ids {examples(labels[repeated])}. Make each unique.")
 
 
 def require_matching(left: pd.Index, left_name: str, right: pd.Index, right_name: str, cure: str) -> None:

@@ -8,24 +8,26 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from netsway.estimators.errors import InputError, require, unknown
+from netsway.estimators.errors import require
 from netsway.estimators.labels import (
     as_index,
-    canonical_order,
-    canonical_sort,
-    examples,
-    label_texts,
+    concatenated,
+    distinct,
     positions,
+    require_distinct,
     require_matching,
 )
-
-__all__ = ["MOST_NODES", "Network", "canonical_order", "require_size"]
-
-MOST_NODES = 10_000_000
+from netsway.estimators.network_forms import (
+    is_matrix,
+    require_size,
+    ties_of_graph,
+    ties_of_matrix,
+    ties_of_table,
+    valid_weights,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,7 @@ class Network:
             cells = cells[np.diff(cells, prepend=-1) > 0]
             weights = np.ones(len(cells))
         else:
-            weights = _valid_weights(weight)
+            weights = valid_weights(weight)
             kept &= weights > 0
             cells, weights = cells[kept], weights[kept]
             order = np.argsort(cells)
@@ -90,7 +92,7 @@ class Network:
         directed: bool = False,
     ) -> "Network":
         """Ties given as positions in `labels`, which may come in any order and name a node twice."""
-        nodes, place = _distinct(labels)
+        nodes, place = distinct(labels)
         ends = place[np.asarray(source, np.intp)], place[np.asarray(target, np.intp)]
         return cls.from_indices(nodes, *ends, weight, directed)
 
@@ -105,11 +107,7 @@ class Network:
         directed: bool = False,
     ) -> "Network":
         """A row per tie. `nodes` adds those who may have none."""
-        (sources, senders), (targets, receivers) = (_ends(edges, name) for name in (source, target))
-        labels = _concatenated(as_index(nodes), senders, receivers)
-        start = len(labels) - len(senders) - len(receivers)
-        weights = _present(edges) if weight is None else _column(edges, weight)
-        return cls.from_labelled(labels, sources + start, targets + start + len(senders), weights, directed)
+        return cls.from_labelled(*ties_of_table(edges, source, target, weight, as_index(nodes)), directed)
 
     @classmethod
     def of(cls, graph: Any, directed: bool | None = None, weight: str | None = None) -> "Network":
@@ -119,41 +117,22 @@ class Network:
         a matrix's entries are always its weights.
         """
         if isinstance(graph, Network):
-            if directed in (None, graph.directed):
-                return graph
-            return cls(graph.nodes, graph.adjacency, True) if directed else graph.undirected()
-        if isinstance(graph, pd.DataFrame) and not _is_labelled_matrix(graph):
-            return cls.from_edges(graph, weight=weight, directed=bool(directed))
-        if sparse.issparse(graph) or isinstance(graph, np.ndarray | pd.DataFrame):
-            return cls._from_matrix(graph, directed)
-        labels, ends, weights = _parts_of_graph(graph, weight)
-        _require_distinct(labels, "The graph")
-        return cls.of(
-            cls.from_labelled(labels, ends[:, 0], ends[:, 1], weights, graph.is_directed()), directed
-        )
-
-    @classmethod
-    def _from_matrix(cls, matrix: Any, directed: bool | None) -> "Network":
-        require(
-            matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1],
-            f"An adjacency matrix must be square, and this one has shape {matrix.shape}. Pass an edge list "
-            "as a data frame with columns source and target.",
-        )
-        require_size(matrix.shape[0], "The matrix")
-        labels = pd.RangeIndex(matrix.shape[0])
-        if isinstance(matrix, pd.DataFrame):
-            labels = matrix.index
-            _require_distinct(labels, "The matrix")
-            matrix = matrix.iloc[:, positions(labels, matrix.columns)].to_numpy()
-        ties = sparse.coo_array(matrix if sparse.issparse(matrix) else _valid_weights(matrix))
-        arcs = cls.from_labelled(labels, ties.row, ties.col, ties.data, directed=True)
-        asymmetric = (arcs.adjacency != arcs.adjacency.T).nnz > 0
-        require(
-            not (asymmetric and directed is False),
-            "The adjacency matrix is not symmetric, but an undirected network is needed. To keep a tie "
-            "wherever either end names the other, pass netsway.Network.of(matrix).undirected().",
-        )
-        return cls(arcs.nodes, arcs.adjacency, asymmetric or bool(directed))
+            network = graph
+        elif is_matrix(graph):
+            arcs = cls.from_labelled(*ties_of_matrix(graph), directed=True)
+            network = cls(arcs.nodes, arcs.adjacency, not arcs.symmetric)
+            require(
+                not (network.directed and directed is False),
+                "The adjacency matrix is not symmetric, but an undirected network is needed. To keep a tie "
+                "wherever either end names the other, pass netsway.Network.of(matrix).undirected().",
+            )
+        elif isinstance(graph, pd.DataFrame):
+            network = cls.from_edges(graph, weight=weight, directed=bool(directed))
+        else:
+            network = cls.from_labelled(*ties_of_graph(graph, weight), graph.is_directed())
+        if directed in (None, network.directed):
+            return network
+        return cls(network.nodes, network.adjacency, True) if directed else network.undirected()
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -168,6 +147,11 @@ class Network:
     @property
     def tie_count(self) -> int:
         return self.adjacency.nnz // (1 if self.directed else 2)
+
+    @property
+    def symmetric(self) -> bool:
+        """Whether every tie is returned with the same weight."""
+        return (self.adjacency != self.adjacency.T).nnz == 0
 
     @property
     def isolated(self) -> np.ndarray:
@@ -207,120 +191,15 @@ class Network:
         if new.empty:
             return self
         ties = self.adjacency.tocoo()
-        return self.from_labelled(
-            _concatenated(self.nodes, new), ties.row, ties.col, ties.data, self.directed
-        )
+        return self.from_labelled(concatenated(self.nodes, new), ties.row, ties.col, ties.data, self.directed)
 
     def join(
         self, ids: Iterable[Hashable], unlisted: Literal["keep", "drop"] = "keep"
     ) -> tuple["Network", np.ndarray]:
         """The network over a node table's ids, and each node's row in that table (-1 if it has none)."""
         index = as_index(ids)
-        _require_distinct(index, "The node table")
+        require_distinct(index, "The node table")
         require_matching(self.nodes, "the network", index, "the node table", "Index the table by node id.")
         network = self.including(index)
         rows = positions(network.nodes, index)
         return (network, rows) if unlisted == "keep" else (network.subgraph(rows >= 0), rows[rows >= 0])
-
-
-def require_size(nodes: int, name: str) -> None:
-    require(
-        nodes <= MOST_NODES, f"{name} has {nodes:,} nodes; the limit is {MOST_NODES:,}. Use a part of it."
-    )
-
-
-def _distinct(labels: pd.Index) -> tuple[pd.Index, np.ndarray]:
-    """The nodes that `labels` name, in canonical order, and each label's position among them."""
-    coded = pc.dictionary_encode(label_texts(labels))
-    codes = coded.indices.to_numpy()
-    order = canonical_sort(coded.dictionary)
-    first, rank = np.empty_like(order), np.empty_like(order)
-    first[codes[::-1]] = np.arange(len(codes))[::-1]
-    rank[order] = np.arange(len(order))
-    return labels[first[order]], rank[codes]
-
-
-def _concatenated(*parts: pd.Index) -> pd.Index:
-    filled = [part for part in parts if len(part)] or [parts[0]]
-    if len({part.dtype for part in filled}) > 1:  # pandas would make floats of long whole numbers.
-        labels = np.concatenate([part.to_numpy(object) for part in filled])
-        return pd.Index(labels, dtype=object, tupleize_cols=False)
-    return filled[0].append(filled[1:])
-
-
-def _require_distinct(labels: pd.Index, name: str) -> None:
-    missing = labels.to_frame().isna().any(axis=None)
-    require(not missing, f"{name} has a missing id. Give it one or leave that node out.")
-    repeated = positions(labels, labels) != np.arange(len(labels))
-    require(not repeated.any(), f"{name} repeats the ids {examples(labels[repeated])}. Make each unique.")
-
-
-def _valid_weights(weights: Any) -> np.ndarray:
-    try:
-        values = np.asarray(weights, float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"Tie weights must be numbers: {error}.") from None
-    bad = values[~(np.isfinite(values) & (values >= 0))]
-    require(not bad.size, f"Tie weights must be numbers of 0 or more, not {examples(np.unique(bad))}.")
-    return values
-
-
-def _column(edges: pd.DataFrame, name: str) -> pd.Series:
-    found = [column for column in edges if column == name]
-    found = found or [column for column in edges if str(column).strip().casefold() == name.casefold()]
-    if not found:
-        raise unknown("column", name, edges.columns)
-    require(len(found) == 1, f"The edge table has {len(found)} columns named {name!r}. Rename the others.")
-    return edges[found[0]]
-
-
-def _present(edges: pd.DataFrame) -> np.ndarray | None:
-    """As in a file, a zero in a column named weight is no tie, even where ties count equally."""
-    if "weight" not in (str(column).strip().casefold() for column in edges):
-        return None
-    weights = _column(edges, "weight")
-    return _valid_weights(weights.fillna(1)) > 0 if pd.api.types.is_numeric_dtype(weights) else None
-
-
-def _ends(edges: pd.DataFrame, name: str) -> tuple[np.ndarray, pd.Index]:
-    codes, labels = pd.factorize(_column(edges, name))
-    require(
-        (codes >= 0).all(),
-        f"The edge table has no {name} in rows {examples(edges.index[codes < 0])}. Drop those rows; if NA is "
-        "an id, read the file with keep_default_na=False.",
-    )
-    labels = as_index(labels.to_numpy()) if isinstance(labels, pd.CategoricalIndex) else labels
-    if pd.api.types.is_float_dtype(labels):
-        require(
-            (abs(labels) < 2**53).all(),
-            f"The edge table's {name} holds long ids as floats, which have lost digits. Read them as text.",
-        )
-        labels = labels.astype(np.int64) if (labels == np.floor(labels)).all() else labels
-    return codes, labels
-
-
-def _is_labelled_matrix(frame: pd.DataFrame) -> bool:
-    square = frame.shape[0] == frame.shape[1] > 0
-    return square and bool((positions(frame.index, frame.columns) >= 0).all())
-
-
-def _parts_of_graph(graph: Any, weight: str | None) -> tuple[pd.Index, np.ndarray, list[Any] | None]:
-    """The labels of an igraph or networkx graph, its ties as pairs of positions, and their weights."""
-    weights = None
-    if hasattr(graph, "get_edgelist"):
-        labels = graph.vs["name"] if "name" in graph.vs.attributes() else range(graph.vcount())
-        pairs = graph.get_edgelist()
-        if weight is not None:
-            weights = graph.es[weight] if weight in graph.es.attributes() else [None] * len(pairs)
-    elif hasattr(graph, "edges") and hasattr(graph, "is_directed"):
-        labels = {label: position for position, label in enumerate(graph.nodes)}
-        pairs = [(labels[source], labels[target]) for source, target in graph.edges()]
-        if weight is not None:
-            weights = [value for *_, value in graph.edges(data=weight)]
-    else:
-        raise InputError(
-            f"Cannot use a {type(graph).__name__} as a network: pass an edge table, a networkx or "
-            "igraph graph, or a sparse matrix."
-        )
-    require(None not in (weights or ()), f"Not every tie has the attribute {weight!r}. Give each a weight.")
-    return as_index(labels), np.array(pairs, np.int64).reshape(-1, 2), weights

@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 
 from netsway.estimators.covariates import require_no_copies, typed_covariates
 from netsway.estimators.errors import InputError, require, unknown
+from netsway.estimators.labels import canonical_order
 from netsway.estimators.latent_space.model import members_of
-from netsway.estimators.network import Network, canonical_order
+from netsway.estimators.network import Network
 
 FEWEST_ANALYSED = 5
 GRID_POINTS = 10

@@ -1,14 +1,14 @@
 """From a table of ties to a Network, with an account of every row."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from netsway.estimators.errors import InputError, require
+from netsway.estimators.errors import InputError
 from netsway.estimators.labels import examples
-from netsway.estimators.network import Network, require_size
+from netsway.estimators.network import Network
 from netsway.harness.reading.account import count, quoted
+from netsway.harness.reading.ends import Ends, ends_of, within_groups
 from netsway.harness.reading.numbers import parse_booleans
 from netsway.harness.reading.table import Table
 from netsway.harness.reading.ties import Ties
@@ -18,19 +18,6 @@ LAYERS = ("relation", "wave")
 """Columns whose values mark different networks."""
 VALUES = ("value", "tie", "edge", "link", "strength")
 """Columns in which a zero may mean that a pair has no tie, as in a list of all pairs."""
-
-
-@dataclass(frozen=True)
-class Ends:
-    """Each row's ends as positions in `nodes`, or -1 for a blank."""
-
-    nodes: pd.Index
-    source: np.ndarray
-    target: np.ndarray
-
-    def moved(self, nodes: pd.Index, place: np.ndarray) -> "Ends":
-        place = np.append(place, -1).astype(np.int32)
-        return Ends(nodes, place[self.source], place[self.target])
 
 
 def layers(ties: Ties, table: Table) -> tuple[str, list[str]] | None:
@@ -59,29 +46,10 @@ def one_layer(ties: Ties, table: Table) -> Table:
     return table
 
 
-def ends_of(ties: Ties, table: Table) -> Ends:
-    require(
-        table.column(ties.source) != table.column(ties.target), "--source and --target name the same column."
-    )
-    nodes, (source, target) = table.shared_labels([ties.source, ties.target], ties.declared)
-    require_size(len(nodes), table.name)
-    # Survey tools put units or question texts under the header, which would pass for a tie.
-    if len(table) > 3 and not ties.declared and min(source[0], target[0]) >= 0:
-        words = ~nodes.str.fullmatch(r"[\d.,]+")
-        if words[source[0]] and words[target[0]] and not (words[source[1:]].any() or words[target[1:]].any()):
-            raise table.error(
-                0, ties.source, "is unlike the ids below it. If the row is a second header, delete it."
-            )
-    return Ends(nodes, source, target)
-
-
-def within_groups(ends: Ends, groups: pd.Categorical) -> Ends:
-    """Ends as (group, id), where each row gives the group of both."""
-    n, both = len(ends.nodes), np.stack([ends.source, ends.target])
-    keys, place = np.unique((groups.codes.astype(np.int64) * n + both)[both >= 0], return_inverse=True)
-    both[both >= 0] = place
-    nodes = pd.MultiIndex([groups.categories, ends.nodes], np.divmod(keys, max(n, 1)), names=["group", "id"])
-    return Ends(nodes, *both)
+def network_of(ties: Ties, table: Table) -> Network:
+    """The network of a file that is read without a node table."""
+    ends, group = ends_of(ties, table), table.options.group
+    return assemble(ties, table, within_groups(ends, table.labels(group)) if group else ends)
 
 
 def assemble(ties: Ties, table: Table, ends: Ends, listed: np.ndarray | None = None) -> Network:
@@ -106,7 +74,7 @@ def assemble(ties: Ties, table: Table, ends: Ends, listed: np.ndarray | None = N
     if listed is not None:
         outside = np.append(~listed, False)
         leave_out(outside[ends.source] | outside[ends.target], "tie to an unknown id", "ties to unknown ids")
-        ends = ends.moved(ends.nodes[listed], np.where(listed, np.cumsum(listed) - 1, -1))
+        ends = ends.without(~listed)
 
     arcs = _network(ends, kept, used, ties.directed is not False)
     if repeats := int(kept.sum()) - arcs.tie_count:
@@ -117,7 +85,7 @@ def assemble(ties: Ties, table: Table, ends: Ends, listed: np.ndarray | None = N
         )
     directed = options.directed
     if options.as_saved and not (directed or options.symmetrize):
-        directed = (arcs.adjacency != arcs.adjacency.T).nnz > 0 if ties.matrix else arcs.directed
+        directed = not arcs.symmetric if ties.matrix else arcs.directed
     network = arcs.undirected(options.symmetrize == "both") if options.symmetrize or not directed else arcs
     if arcs.directed and not network.directed:
         merged = network.tie_count if options.symmetrize == "both" else arcs.tie_count - network.tie_count
@@ -153,7 +121,7 @@ def _weights(ties: Ties, table: Table) -> np.ndarray | None:
         _require_no_zeros(table)
         return None
     # The rows without a value are accounted for with the others that give no tie.
-    weights = replace(table, account=replace(table.account, notes=[])).numbers(chosen or "weight")
+    weights = replace(table[chosen or "weight"], account=replace(table.account, notes=[])).numbers()
     if (weights < 0).any():
         cure = "Leave such ties out with --where 'weight>0', or name a code for no answer with --missing."
         problem = "is negative, and a tie's weight cannot be. " + cure.replace("weight", chosen or "weight")
@@ -171,7 +139,7 @@ def _require_no_zeros(table: Table) -> None:
     chosen = {table.column(column) for column, *_ in map(split, table.options.where) if column in table}
     for name in VALUES:
         if name in table and (column := table.column(name)) not in chosen and table.kind(name) != "text":
-            cells = table.cells(name)
+            cells = table[name].cells
             zeros = (parse_booleans(cells.texts) == 0)[cells.codes]
             if zeros.any() and len(cells.texts) < len(table):  # Not a column that numbers the ties from 0.
                 raise table.error(

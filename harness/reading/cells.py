@@ -16,7 +16,6 @@ LONG = 10_000
 
 @dataclass(frozen=True)
 class Cells:
-    name: str
     texts: pa.Array
     codes: np.ndarray
     """Each row's position in `texts`."""
@@ -30,18 +29,18 @@ def joined(columns: Iterable[pa.ChunkedArray]) -> pa.ChunkedArray:
     return pa.chunked_array([chunk for column in columns for chunk in column.chunks], pa.string())
 
 
-def encode(name: str, column: pa.ChunkedArray) -> Cells:
+def encode(column: pa.ChunkedArray) -> Cells:
     if not len(column):
-        return Cells(name, pa.array([], pa.string()), np.zeros(0, np.int32))
+        return Cells(pa.array([], pa.string()), np.zeros(0, np.int32))
     # Most large networks number their nodes, and numbers are told apart several times faster than texts.
     prefix = column[0].as_py().rstrip("0123456789")
     if len(column) >= LONG and (numbers := _numbers_after(prefix, column)) is not None:
         codes, distinct = _factorize(numbers)
         texts = pc.binary_join_element_wise(prefix, pa.array(distinct).cast(pa.string()), "")
-        return Cells(name, texts, codes.astype(np.int32, copy=False))
+        return Cells(texts, codes.astype(np.int32, copy=False))
     coded = pc.dictionary_encode(column)
     codes = np.concatenate([chunk.indices.to_numpy() for chunk in coded.chunks])
-    return Cells(name, coded.chunks[-1].dictionary, codes)
+    return Cells(coded.chunks[-1].dictionary, codes)
 
 
 def _numbers_after(prefix: str, column: pa.ChunkedArray) -> np.ndarray | None:

@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from collections import Counter
-from itertools import islice
+from itertools import islice, takewhile
+from statistics import mode
 
 import clevercsv
 import numpy as np
@@ -22,12 +23,16 @@ from netsway.harness.reading.options import DELIMITERS
 
 SAMPLE_BYTES = 1 << 21
 SNIFFED_CHARACTERS = 20_000
-COMMENT = ("#", "%")
+# Names like `Smith, Ann` go unquoted beside a tab, semicolon or bar, and would pass for two cells.
+NAME = r'[^,;|\t\n"]++, [^,;|\t\n"]++'
+SURNAME_FIRST = re.compile(rf"(?m)^{NAME}(?=[;|\t])|(?<=[;|\t]){NAME}(?!,|\")")
+WORDS = {mark: word for word, mark in DELIMITERS.items()}
+COMMENT = ("#", "%", "```")
 
 
 def read_delimited(data: bytes, name: str, delimiter_name: str | None, account: Account) -> Grid:
     with parsing(name, "delimited text"):
-        delimiter = DELIMITERS[delimiter_name] if delimiter_name else _delimiter(data)
+        delimiter = DELIMITERS[delimiter_name] if delimiter_name else _delimiter(data, name)
         data, comments = _single_spaced(data) if delimiter == " " else (data, 0)
         records = _first_records(data, delimiter)
         width = _width(records, name)
@@ -59,24 +64,36 @@ def read_delimited(data: bytes, name: str, delimiter_name: str | None, account: 
         ]
         rows = np.concatenate([[start], rows])
     _account_for_titles(above, delimiter, width, name, account)
-    word = next(word for word, character in DELIMITERS.items() if character == delimiter)
-    return Grid(
-        name, f"{word}-separated text", columns, rows, decimal="doubtful" if word == "semicolon" else None
-    )
+    decimal = "doubtful" if delimiter == ";" else None
+    return Grid(name, f"{WORDS[delimiter]}-separated text", columns, rows, decimal=decimal)
 
 
 def _sample(data: bytes) -> io.StringIO:
     return io.StringIO(data[:SAMPLE_BYTES].decode(errors="ignore"), newline=None)
 
 
-def _delimiter(data: bytes) -> str:
+def _delimiter(data: bytes, name: str) -> str:
     lines = (line.rstrip("\n").strip(" ") for line in _sample(data))
     sample = list(islice((line for line in lines if line and not line.startswith(("# ", "%"))), TOP))
-    # A decimal comma is in every row too, but not in the header.
-    spread = {mark: sum(mark in line for line in sample) for mark in ",;\t|"}
-    marks = [mark for mark in spread if spread[mark] == max(spread.values())] + [" "]
-    dialect = clevercsv.Detector().detect("\n".join(sample)[:SNIFFED_CHARACTERS], delimiters=marks)
-    return dialect.delimiter if dialect and dialect.delimiter in marks else marks[0]
+    text = SURNAME_FIRST.sub("name", "\n".join(sample)[:SNIFFED_CHARACTERS])
+    dialect = clevercsv.Detector().detect(text, delimiters=WORDS)
+    require(dialect, f"Cannot tell what separates the columns of {name}. Name it with --delimiter.")
+    delimiter = dialect.delimiter or ","  # A single column has none.
+    _require_no_rival(delimiter, sample, name)
+    return delimiter
+
+
+def _require_no_rival(delimiter: str, lines: list[str], name: str) -> None:
+    """Refuses a separator if every row also has a mark that cells hold more rarely."""
+    unquoted = [re.sub(r'"[^"]*"', "", line) for line in lines]
+    usual = mode(line.count(delimiter) for line in unquoted)
+    rows = [line for line in unquoted if line.count(delimiter) == usual]
+    for rival in takewhile(delimiter.__ne__, WORDS):
+        require(
+            not all(rival in row for row in rows),
+            f"{name} could be separated by {WORDS[rival]}s or by {WORDS[delimiter]}s, since every row has "
+            f"both. Say which with --delimiter {WORDS[rival]} or --delimiter {WORDS[delimiter]}.",
+        )
 
 
 def _single_spaced(data: bytes) -> tuple[bytes, int]:

@@ -1,17 +1,13 @@
 """From a path to bytes and text, within the stated limits."""
 
-import bz2
-import gzip
 import io
-import lzma
 import re
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import chardet
+from xopen import xopen
 
 from netsway.estimators.errors import InputError, require
 from netsway.harness.reading.account import Account, count
@@ -21,9 +17,8 @@ MOST_CELLS = 200_000_000
 MOST_COLUMNS = 20_000
 BLOCK = 1 << 22
 
-PACKED: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 # One Western code page only: a few accented names are too little to tell the code pages apart.
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 BINARY_FORMATS = {
     "excel": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     "parquet": rb"PAR1",
@@ -31,13 +26,13 @@ BINARY_FORMATS = {
     "stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
 }
 # Comment lines may come first. The quantifiers are possessive, so that no input can make these slow.
-START = rb"(?:\s++|[%#][^\r\n]*+)*+"
+START = rb"(?is)(?:\s++|[%#][^\r\n]*+)*+"
 TEXT_FORMATS = {
-    "graphml": rb"\s*+<.*?graphml",
+    "graphml": rb"(?is)\s*+<.*?graphml",
     "pajek": START + rb"\*(?:network|vertices)\b",
-    "dl": rb"\s*+dl[\s,]++(?:(?:n|nm|nr|nc|format)\s*+[=\s]|labels\b)",
+    "dl": rb"(?is)\s*+dl[\s,]++(?:(?:n|nm|nr|nc|format)\s*+[=\s]|labels\b)",
     "gml": START + rb'(?:\w++[ \t]++(?:"[^"]*+"|[\d.]++)\s++)*+graph\s*+\[',
-    "other": rb'\s*+(?:%%MatrixMarket|<[?!a-z][^>]*+>\s*+<|\{\s*+"|\[\s*+[{\[])',
+    "other": rb'(?is)\s*+(?:%%MatrixMarket|<[?!a-z][^>]*+>\s*+<|\{\s*+"|\[\s*+[{\[])',
 }
 
 
@@ -53,26 +48,21 @@ def load(path: Path) -> bytes:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     require_bytes(len(data), f"{path.name} holds")
-    for magic, opener in PACKED.items():
-        if data.startswith(magic):
-            data = _unpack(data, opener, path.name)
-            break
+    data = _unpacked(data, path.name)
     require(data and not data.isspace(), f"{path.name} is empty. Export it again.")
     return data
 
 
-def _unpack(packed: bytes, opener: Callable[..., Any], name: str) -> bytes:
-    try:
+def _unpacked(data: bytes, name: str) -> bytes:
+    with parsing(name, "the packed file that it seems"):
         # Measured first, so that a file past the limit is refused without being held in memory.
-        with opener(io.BytesIO(packed)) as file:
+        with xopen(io.BytesIO(data), "rb", threads=0) as file:
             size = 0
             while block := file.read(BLOCK):
                 size += len(block)
                 require_bytes(size, f"{name} unpacks to")
-        with opener(io.BytesIO(packed)) as file:
+        with xopen(io.BytesIO(data), "rb", threads=0) as file:
             return file.read(size)
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        raise InputError(f"{name} is truncated or damaged ({error}). Copy or pack it again.") from None
 
 
 def require_bytes(size: int, subject: str) -> None:
@@ -89,30 +79,28 @@ def require_shape(rows: int, columns: int, name: str) -> None:
     )
 
 
-def as_utf8(data: bytes, name: str, encoding: str | None, account: Account) -> bytes:
-    telling = BLOCK if data.isascii() else len(data)
-    chosen = encoding or chardet.detect(data, max_bytes=telling, include_encodings=ENCODINGS)["encoding"]
+def decoded(data: bytes, name: str, encoding: str | None, account: Account) -> str:
+    chosen = encoding or chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)["encoding"]
     if chosen is None:
         raise InputError(
             f"{name} is a binary file of no format read here. Save it as CSV, Excel, Stata, SPSS or Parquet."
         )
     try:
-        text = data.decode(chosen).replace("\ufeff", "").replace("\0", "")
+        text = data.decode(chosen)
     except LookupError:
         raise InputError(f"Unknown --encoding {chosen!r}. Try utf-8, cp1250, cp1251 or shift_jis.") from None
     except UnicodeError as error:
         raise InputError(
             f"{name} is truncated, or is not {chosen} text ({error}). Name its encoding with --encoding."
         ) from None
-    if chosen == "Windows-1252" and not text.isascii():
+    if chosen == "Windows-1252":
         account.note(f"{name} was read as Windows-1252 text; --encoding names another code page.")
-    return text.encode()
+    return text.replace("\ufeff", "")  # Files that were joined have a byte-order mark each.
 
 
 def recognise(data: bytes, formats: dict[str, bytes]) -> str | None:
     """A format goes by content, since `.dat`, `.net` and `.txt` are used for several."""
-    flags = re.DOTALL | re.IGNORECASE if formats is TEXT_FORMATS else 0
-    return next((name for name, start in formats.items() if re.match(start, data[:65536], flags)), None)
+    return next((name for name, start in formats.items() if re.match(start, data[:65536])), None)
 
 
 @contextmanager

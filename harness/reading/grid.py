@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -12,11 +13,13 @@ import pyarrow.compute as pc
 from netsway.estimators.errors import require
 from netsway.estimators.labels import examples, label_text
 from netsway.harness.reading.account import Account, count
-from netsway.harness.reading.numbers import NUMBER, matches
+from netsway.harness.reading.cells import joined
+from netsway.harness.reading.numbers import NUMBER, SPREADSHEET_ERRORS, among, marks_shown, matches
 
 TOP = 40
 """A header is looked for in this many rows."""
 
+ROWS_SHOWING_DECIMALS = 2000
 TOTALS = ("total", "totals", "grand total")
 
 
@@ -38,6 +41,11 @@ class Grid:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @cached_property
+    def decimal_marks(self) -> set[str]:
+        """Those that the first rows show beyond doubt."""
+        return marks_shown(joined(column[:ROWS_SHOWING_DECIMALS] for column in self.columns).unique())
 
     def row(self, position: int) -> list[str]:
         return [column[position].as_py() for column in self.columns]
@@ -97,10 +105,12 @@ class Grid:
     def without_remarks(self, account: Account) -> "Grid":
         """Without comments, a last row of totals, and repeats of the header where files were joined."""
         grid, first = self, self.columns[0]
-        remarks = matches(first, "^#")
+        remarks = pc.starts_with(first, "#").to_numpy()
         # Ids may start with a hash too, but not a few among ids that are otherwise numbers.
         if remarks.any() and not (remarks.mean() < 0.5 and matches(first, NUMBER)[~remarks].all()):
             remarks = matches(first, "^# ")
+        elif remarks.any():
+            remarks &= ~among(first, SPREADSHEET_ERRORS)
         if remarks.any():
             account.note(f"{self.name}: skipped {count(remarks.sum(), 'comment')} among the rows.")
         if self.header and len(self.header) > 1 and not all(map(is_number, self.header)):

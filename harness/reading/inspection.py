@@ -10,7 +10,8 @@ from scipy.sparse.csgraph import connected_components
 from netsway.estimators.labels import EXAMPLES, examples
 from netsway.estimators.network import Network
 from netsway.harness.reading.account import quoted
-from netsway.harness.reading.assembly import assemble, layers
+from netsway.harness.reading.assembly import layers, network_of
+from netsway.harness.reading.column import Column
 from netsway.harness.reading.grid import name_key
 from netsway.harness.reading.layouts import NoNetworkError
 from netsway.harness.reading.numbers import MISSING, MISSING_NUMBER
@@ -48,16 +49,16 @@ def inspect(arguments: Namespace) -> Inspection:
         notes = [*reader.account(), f"Not read as a network: {reason}"]
         return Inspection(f"table ({table.grid.form})", _columns(table), [], notes)
     table = table.take(selected(table, ties.relations))
-    networks = _networks(reader, ties, table)
+    networks = _networks(ties, table)
     return Inspection(
         table.grid.form, _columns(table, (ties.source, ties.target)), networks, reader.account()
     )
 
 
-def _networks(reader: Reader, ties: Ties, table: Table) -> list[Row]:
+def _networks(ties: Ties, table: Table) -> list[Row]:
     several = layers(ties, table)
     if several is None:
-        return [_counts(assemble(ties, table, reader.ends(ties, table)))]
+        return [_counts(network_of(ties, table))]
     column, values = several
     table.account.note(
         f"{table.name} holds {len(values):,} networks in {len(table):,} rows; a fit needs one, such as "
@@ -68,7 +69,7 @@ def _networks(reader: Reader, ties: Ties, table: Table) -> list[Row]:
         options = replace(table.options, where=[*table.options.where, f"{column}={value}"])
         part = replace(table, options=options, account=replace(table.account, notes=[]))
         part = part.take(selected(part, ties.relations))
-        rows += [{column: value, **row} for row in _networks(reader, ties, part)]
+        rows += [{column: value, **row} for row in _networks(ties, part)]
     return rows
 
 
@@ -87,24 +88,18 @@ def _counts(network: Network) -> Row:
 
 def _columns(table: Table, ends: tuple[str, ...] = ()) -> list[Row]:
     ids = {name_key(name) for name in (*ends, table.options.id)}
-    rows: list[Row] = []
-    for name, column in zip(table.columns, table.grid.columns, strict=True):
-        # One column at a time, since names may repeat.
-        one = replace(table, grid=replace(table.grid, columns=[column], header=[name]))
-        kind = "id" if name_key(name) in ids else one.kind(name)
-        if kind == "id" or one.plain_numbers(name) is not None:
-            absent = pc.equal(column, "").to_numpy()
-        else:
-            cells = one.cells(name, worded=True)
-            absent = one.missing(cells, MISSING if kind == "text" else MISSING_NUMBER)[cells.codes]
-        first = column[:10_000].filter(~absent[:10_000]).unique()[:EXAMPLES].to_pylist()
-        first = [one.value_labels(name).get(value, value) for value in first]
-        rows.append(
-            {
-                "column": name or "(unnamed)",
-                "type": kind,
-                "missing": int(absent.sum()),
-                "first values": examples(first),
-            }
-        )
-    return rows
+    return [_column(column, name_key(column.name) in ids) for column in table.every_column]
+
+
+def _column(column: Column, is_id: bool) -> Row:
+    if is_id or column.plain_numbers is not None:
+        absent = pc.equal(column.raw, "").to_numpy()
+    else:
+        absent = column.missing(MISSING if column.kind == "text" else MISSING_NUMBER)[column.cells.codes]
+    first = column.raw[:10_000].filter(~absent[:10_000]).unique()[:EXAMPLES].to_pylist()
+    return {
+        "column": column.name or "(unnamed)",
+        "type": "id" if is_id else column.kind,
+        "missing": int(absent.sum()),
+        "first values": examples([column.value_labels.get(value, value) for value in first]),
+    }

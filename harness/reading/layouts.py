@@ -173,18 +173,18 @@ def nominations(table: Table, namer: str, patterns: Sequence[str]) -> Ties:
     require(
         chosen, f"--nominations names no column of {table.name} but the id. Name those that hold others' ids."
     )
-    ids = label_texts(table.cells(namer).texts)
+    ids = label_texts(table[namer].cells.texts)
     rows, targets = [], []
     for title in chosen:
-        cells = table.cells(title)
+        cells = table[title].cells
         known = pc.is_in(label_texts(cells.texts), ids).to_numpy(zero_copy_only=False)
-        named = np.flatnonzero((known | ~table.missing(cells, MISSING_NUMBER))[cells.codes])
+        named = np.flatnonzero((known | ~table[title].missing(MISSING_NUMBER))[cells.codes])
         rows.append(named)
         targets.append(cells.texts.take(cells.codes[named]))
     table.account.note(f"{table.name}: ties come from {count(len(chosen), 'column')} ({examples(chosen)}).")
     who, group = np.concatenate(rows), table.options.group
     header = {"source": table.column(namer)} | ({group: table.column(group)} if group else {})
-    columns = [table.grid.columns[table.columns.index(title)].take(who) for title in header.values()]
+    columns = [table[title].raw.take(who) for title in header.values()]
     form = f"nominations ({table.grid.form})"
     grid = Grid(
         table.name, form, [*columns, pa.chunked_array(targets)], table.grid.rows[who], [*header, "target"]

@@ -32,7 +32,7 @@ def matrix_in(grid: Grid, asked: bool) -> Ties | None:
     if square is None:
         return None
     n = len(square.entries)
-    cells = encode("", joined(square.entries.columns))
+    cells = encode(joined(square.entries.columns))
     codes = cells.codes.reshape(n, n).T
     filled, binary = is_entry(cells.texts), among(label_texts(cells.texts), BINARY)
     if not asked:

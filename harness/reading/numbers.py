@@ -1,22 +1,16 @@
 """Numbers, booleans and missing values as people spell them."""
 
+from string import ascii_lowercase
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-MISSING = ("", "na", "n/a", "n.a.", "nan", "null", ".", "<na>", "nat", "#n/a", "#null!", "\\n")
+STATA_MISSING = tuple(f".{letter}" for letter in ascii_lowercase)
+SPREADSHEET_ERRORS = ("#n/a", "#null!", "#div/0!", "#value!", "#ref!", "#name?", "#num!")
+MISSING = ("", "na", "n/a", "n.a.", "nan", "null", ".", "<na>", "nat", "\\n", *SPREADSHEET_ERRORS)
 # Among categories these may be answers, such as a religion of "None".
-MISSING_NUMBER = (
-    *MISSING,
-    "none",
-    "missing",
-    "-",
-    "--",
-    "–",
-    "—",
-    "?",
-    *(f".{a}" for a in map(chr, range(97, 123))),
-)
+MISSING_NUMBER = (*MISSING, "none", "missing", "-", "--", "–", "—", "?", *STATA_MISSING)
 TRUE = ("1", "true", "t", "yes", "y")
 FALSE = ("0", "false", "f", "no", "n")
 

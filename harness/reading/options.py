@@ -6,7 +6,8 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 FORMATS = ("edges", "matrix", "graphml", "gml", "pajek", "dl")
-DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "pipe": "|"}
+DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
+"""From the mark that cells hold most rarely to the one that they hold most often."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from netsway.estimators.errors import InputError, require
 from netsway.estimators.labels import examples
-from netsway.estimators.network import require_size
+from netsway.estimators.network_forms import require_size
 from netsway.harness.reading.ties import TieList, Ties, numbered, require_distinct
 
 WORD = re.compile(r'"([^"]*)"|(\S+)')

@@ -30,7 +30,10 @@ def open_file(
     if kind is not None:
         return typed.read_statistical(data, name, kind, options.encoding).without_blanks()
 
-    data = files.as_utf8(data, name, options.encoding, account)
+    text = files.decoded(data, name, options.encoding, account)
+    del data  # A large file is never held more than twice.
+    data = text.encode()
+    del text
     kind = (options.format if network else None) or files.recognise(data, files.TEXT_FORMATS)
     require(
         kind != "other",

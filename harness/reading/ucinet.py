@@ -7,7 +7,7 @@ import numpy as np
 
 from netsway.estimators.errors import InputError, require
 from netsway.estimators.labels import examples
-from netsway.estimators.network import require_size
+from netsway.estimators.network_forms import require_size
 from netsway.harness.reading.pajek import whole
 from netsway.harness.reading.ties import TieList, Ties, numbered, require_distinct
 

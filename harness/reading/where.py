@@ -10,6 +10,7 @@ import pyarrow as pa
 from netsway.estimators.errors import InputError, require
 from netsway.estimators.labels import canonical_sort, examples, label_text, label_texts
 from netsway.harness.reading.account import count
+from netsway.harness.reading.column import Column
 from netsway.harness.reading.dates import either_order, parse_dates
 from netsway.harness.reading.numbers import among, parse_booleans, parse_numbers
 from netsway.harness.reading.table import Table
@@ -35,9 +36,9 @@ def selected(table: Table, declared: Sequence[str] = ()) -> np.ndarray:
             continue
         table.account.used.add(condition)
         if comparison in ORDERINGS:
-            met = _ordered(table, column, comparison, value)
+            met = _ordered(table[column], comparison, value)
         else:
-            met = _equal(table, column, value) == (comparison == "=")
+            met = _equal(table[column], value) == (comparison == "=")
         require(
             (kept & met).any() or not len(table) or value in declared,
             f"No row of {table.name} is left after --where {condition}. Its column {table.column(column)!r} "
@@ -52,13 +53,12 @@ def selected(table: Table, declared: Sequence[str] = ()) -> np.ndarray:
 
 
 def values_of(table: Table, column: str) -> list[str]:
-    texts = label_texts(table.cells(column, worded=True).texts).unique()
+    texts = label_texts(table[column].words).unique()
     return texts.take(canonical_sort(texts)).to_pylist()
 
 
-def _equal(table: Table, column: str, value: str) -> np.ndarray:
-    cells = table.cells(column)
-    spellings = [label_texts(cells.texts), label_texts(table.cells(column, worded=True).texts)]
+def _equal(column: Column, value: str) -> np.ndarray:
+    spellings = [label_texts(column.cells.texts), label_texts(column.words)]
 
     def equal_to(wanted: str) -> np.ndarray:
         text = label_text(wanted.strip())
@@ -70,18 +70,18 @@ def _equal(table: Table, column: str, value: str) -> np.ndarray:
         return parse_booleans(spellings[1]) == parse_booleans(pa.array([text]))
 
     # A comma separates alternatives, unless a cell holds the whole text.
-    whole = among(table.cells(column, worded=True).texts, (value.lower(),))
+    whole = among(column.words, (value.lower(),))
     wanted = [value] if whole.any() else value.split(",")
-    return np.any([equal_to(one) for one in wanted], axis=0)[cells.codes]
+    return np.any([equal_to(one) for one in wanted], axis=0)[column.cells.codes]
 
 
-def _ordered(table: Table, column: str, comparison: str, value: str) -> np.ndarray:
-    text, dated = pa.array([value]), table.kind(column) == "date"
+def _ordered(column: Column, comparison: str, value: str) -> np.ndarray:
+    text, dated = pa.array([value]), column.kind == "date"
     bound = parse_dates(text, "day-first") if dated else parse_numbers(text, "point")
     needed = "a date such as 2024-01-31" if dated else "a number"
     require(
         not np.isnan(bound[0]) and not either_order(text)[0],
-        f"--where {column}{comparison} needs {needed}, not {value!r}.",
+        f"--where {column.name}{comparison} needs {needed}, not {value!r}.",
     )
-    values = table.times(column, required=False) if dated else table.numbers(column, infinite=True)
+    values = column.times(required=False) if dated else column.numbers(infinite=True)
     return ORDERINGS[comparison](values, bound[0])

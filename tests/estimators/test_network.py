@@ -1,3 +1,5 @@
+import re
+
 import igraph
 import networkx as nx
 import numpy as np
@@ -8,7 +10,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from netsway.estimators.errors import InputError
-from netsway.estimators.network import Network, canonical_order
+from netsway.estimators.labels import canonical_order
+from netsway.estimators.network import Network
 
 weighted_ties = st.lists(st.tuples(st.integers(0, 11), st.integers(0, 11), st.integers(0, 3)), max_size=40)
 
@@ -65,6 +68,19 @@ def test_order_is_by_value_for_numbers_and_their_text():
         ("9", "10"),
         ("10", "1"),
     ]
+
+
+@given(st.lists(st.text("0019a-é ", max_size=12), unique=True))
+def test_order_agrees_with_padding_every_number(texts):
+    def key(text):
+        return re.sub(r"\d+", lambda number: number[0].zfill(24), text).encode(), text.encode()
+
+    assert list(canonical_order(texts)) == sorted(texts, key=key)
+
+
+def test_repeated_entries_of_a_sparse_matrix_add_up():
+    matrix = sparse.coo_array(([1.0, 2.0, 3.0], ([0, 0, 1], [1, 1, 0])), shape=(2, 2))
+    assert (Network.of(matrix, directed=False).adjacency.toarray() == matrix.toarray()).all()
 
 
 def test_long_ids_keep_their_digits_beside_a_float_column():

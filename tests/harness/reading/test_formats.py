@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import io
+import itertools
 import random
 
 import networkx as nx
@@ -145,6 +146,7 @@ def test_a_path_as_other_tools_write_it(reader, write, arcs, text):
     [
         ("1,2,3\n2,3,1\n3,1,2\n", "could be an adjacency matrix", ["--format", "edges"]),
         ("1 2 0,5\n2 3 1,5\n3 4 1,5\n4 1 0,5\n5 1 1,0\n", "commas or by spaces", ["--delimiter", "space"]),
+        ("a,b\tc,d\nc,d\te,f\ne,f\ta,b\n", "tabs or by commas", ["--delimiter", "tab"]),
         ("0,1\n1,0\n", "could be an adjacency matrix", ["--format", "matrix"]),
         ("a,b,c\n0,1,0\n0,0,1\n0,0,0\n", "not symmetric", ["--symmetrize", "either"]),
         ("a,b,c\n0,1,0\n0,0,1\n0,0,0\n", "not symmetric", ["--directed"]),
@@ -161,6 +163,23 @@ def test_an_ambiguity_names_the_option_that_settles_it(reader, write, text, mess
         reader("--network", write(text)).network()
     assert option[0] in str(raised.value)
     assert reader("--network", write(text), *option).network().tie_count > 0
+
+
+@pytest.mark.parametrize("mark", "\t;|")
+@pytest.mark.parametrize("above", ["", "source{}target\n", "Friends, wave 1\nsource{}target\n"])
+def test_names_with_commas_are_not_split(reader, write, mark, above):
+    names = ["Jones, Bob", "Smith, Ann", "de Wit, Cy"]
+    rows = "".join(f"{a}{mark}{b}\n" for a, b in itertools.permutations(names, 2))
+    assert list(reader("--network", write(above.format(mark) + rows)).network().nodes) == names
+
+
+def test_a_header_or_quotes_show_that_another_mark_is_no_separator(reader, write):
+    for text in ("source,target,tags\n1,2,a;b\n2,3,c;d\n", '1,2,"a;b"\n2,3,"c;d"\n'):
+        assert list(reader("--network", write(text)).network().nodes) == ["1", "2", "3"]
+
+
+def test_a_gz_file_that_a_browser_already_unpacked(reader, write):
+    assert reader("--network", write("source,target\n1,2\n", "edges.csv.gz")).network().tie_count == 1
 
 
 def test_sheets_are_chosen_for_each_file(reader, write):

@@ -58,6 +58,22 @@ def test_na_is_an_id_only_if_the_node_table_has_it(joined):
     assert joined(edges, NODES + "NA,1\n", "--missing", "-9").people("keep").network.tie_count == 3
 
 
+@pytest.mark.parametrize(
+    ("rows", "options", "nodes", "note"),
+    [
+        ("1,NA\n2,NA\n1,2", [], ["1", "2"], "'NA' is read as missing"),
+        ("AB,NA\nCD,NA", [], ["AB", "CD", "NA"], "'NA' is read as an id"),
+        ("AB,NA\nCD,AB", ["--missing", "NA"], ["AB", "CD"], "1 row with a missing end"),
+        ("1,-9\n2,1", ["--missing", "target=-9"], ["1", "2"], "1 row with a missing end"),
+        ("#REF!,1\n2,#REF!\n1,2\n2,1", [], ["1", "2"], "2 rows with a missing end"),
+    ],
+)
+def test_non_answers_are_no_hub_without_a_node_table(reader, write, rows, options, nodes, note):
+    reading = reader("--network", write(f"source,target\n{rows}\n"), *options)
+    assert list(reading.network().nodes) == nodes
+    assert note in " ".join(reading.account())
+
+
 def test_only_mutual_ties(joined, arcs):
     reader = joined(EDGES, NODES, "--symmetrize", "both")
     assert set(arcs(reader.network())) == {("1", "2"), ("2", "1")}
@@ -119,6 +135,7 @@ def test_a_graph_file_matches_by_id_or_label_and_is_a_node_table(joined):
         (EDGES, NODES, ["--missing", "98,99"], "once for each value"),
         ("% note\n*Vertices 3\n\n*Arcs\n1 2\n2 4\n", NODES, [], "line 6.*from 1 to 3"),
         ("*Vertices 4\n*Arcs\n1 2 1\n2 4 -1\n", NODES, [], "row 4.*negative"),
+        ("source,target\n1,\n2,\n", NODES, [], "'target' is blank in every row"),
         ("source,to\n1,2\n", NODES, [], "Unknown column 'target'"),
         ("source,target,weight\n1,2,-1\n", NODES, [], "row 2.*negative"),
         ("source,target\n1,2\n2,3\n3", NODES, [], "row 4.*1 field"),

@@ -1,6 +1,7 @@
 """The same tables, saved in the ways that people save them."""
 
 import io
+import lzma
 
 import numpy as np
 import pandas as pd
@@ -45,6 +46,9 @@ FORMS = {
         frame.apply(lambda column: column.map(["No", "TRUE"].__getitem__) if column.dtype == int else column)
     ),
     "missing values": lambda frame: csv(frame, na_rep="#N/A"),
+    "spreadsheet errors": lambda frame: csv(frame, na_rep="#DIV/0!"),
+    "fenced": lambda frame: f"```csv\n{csv(frame)}```\n",
+    "xz": lambda frame: lzma.compress(csv(frame).encode()),
     "excel": excel,
 }
 
@@ -151,16 +155,13 @@ def test_a_missing_code_can_be_confined_to_a_column(column):
 
 
 def test_covariates_are_numbers_or_categories(column):
-    assert column(["None", "Hindu", "hindu", "Hindu", "NA"]).covariate("x").cat.codes.tolist() == [
-        1,
-        0,
-        0,
-        0,
-        -1,
-    ]
-    assert list(column([10, 9, 9], "--categorical", "x").covariate("x").cat.categories) == ["9", "10"]
+    def covariate(*arguments):
+        return column(*arguments).covariates(["x"]).x
+
+    assert covariate(["None", "Hindu", "hindu", "Hindu", "NA"]).cat.codes.tolist() == [1, 0, 0, 0, -1]
+    assert list(covariate([10, 9, 9], "--categorical", "x").cat.categories) == ["9", "10"]
     with pytest.raises(InputError, match="'about 30' is not a number"):
-        column([20, 25, "about 30"]).covariate("x")
+        covariate([20, 25, "about 30"])
 
 
 def test_ids_that_a_spreadsheet_rounded_are_refused(column):
@@ -178,6 +179,12 @@ def test_long_columns_are_read_like_short_ones(column):
         assert list(column(names).labels("x")) == names
     assert column([*values, "007"]).labels("x")[-1] == "007"
     assert np.isnan(column([*values, "NA"]).numbers("x")[-1])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_far_down_a_file_is_read(reader, write, encoding):
+    text = "id,y\n" + "someone,1\n" * 50_000 + "José,2\n"
+    assert reader().table(write(text.encode(encoding))).labels("id")[-1] == "José"
 
 
 def test_stata_labels_serve_as_words_and_codes_as_numbers(reader, write):
