@@ -1,3 +1,5 @@
-"""The `cascade` task's data types and estimators, under their public names."""
+"""The `cascade` task's data types, estimators and generators, under their public names."""
 
-from netsway.estimators.cascade import __all__, __dir__, __getattr__  # noqa: F401
+from netsway._namespace import attach
+
+__getattr__, __dir__, __all__ = attach("cascade", "CascadeTruth", "RandomCascades")

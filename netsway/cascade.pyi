@@ -1,1 +1,3 @@
 from netsway.estimators.cascade import *  # noqa: F403
+from netsway.generators.cascade import CascadeTruth as CascadeTruth
+from netsway.generators.cascade import RandomCascades as RandomCascades

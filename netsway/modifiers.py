@@ -1,3 +1,5 @@
-"""The `modifiers` task's data types and estimators, under their public names."""
+"""The `modifiers` task's data types, estimators and generators, under their public names."""
 
-from netsway.estimators.modifiers import __all__, __dir__, __getattr__  # noqa: F401
+from netsway._namespace import attach
+
+__getattr__, __dir__, __all__ = attach("modifiers", "ModifierTruth", "VaccineTrial")

@@ -1,1 +1,3 @@
 from netsway.estimators.modifiers import *  # noqa: F403
+from netsway.generators.modifiers import ModifierTruth as ModifierTruth
+from netsway.generators.modifiers import VaccineTrial as VaccineTrial

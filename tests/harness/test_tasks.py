@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -6,6 +7,9 @@ import pandas as pd
 import pytest
 
 import netsway
+from netsway.harness import tasks
+from netsway.harness.config.catalog import Catalog
+from netsway.harness.config.components import Library
 from netsway.harness.tasks import TASKS, Entry
 
 TOY = ("--config-dir", Path(__file__).parent / "toy_task/conf")
@@ -43,6 +47,25 @@ def test_a_new_task_is_fitted_to_the_data_that_it_generates(toy, netsway_cli, ca
         (page, ["Caution: majority has", "The coin", "Assumptions", "The data", "How this was made"]),
     ):
         assert sorted(phrases, key=text.rindex) == phrases
+
+
+def test_the_core_of_the_harness_imports_no_task():
+    reaches = re.compile(rf"netsway\.(harness\.tasks\.|estimators\.|generators\.)?({'|'.join(TASKS)})\b")
+    harness = Path(tasks.__file__).parents[1]
+    for file in set(harness.rglob("*.py")) - set(harness.glob("tasks/**/*.py")):
+        assert not any(reaches.search(line) for line in file.read_text().splitlines() if "import " in line), (
+            file
+        )
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_every_packaged_method_has_a_public_name(task):
+    catalog, namespace = Catalog(), getattr(netsway, task)
+    library = Library(catalog, task)
+    for kind in ("generator", "estimator"):
+        for name in catalog.names(f"{kind}/{task}"):
+            target = library.get(kind, name).target
+            assert getattr(namespace, target.__name__) is target and target.__name__ in dir(namespace)
 
 
 def loaded_by(program, libraries):

@@ -1,0 +1,19 @@
+"""A task's public names: all that its estimators' package exports, and its generators."""
+
+import importlib
+from collections.abc import Callable
+from typing import Any
+
+
+def attach(task: str, *generated: str) -> tuple[Callable[[str], Any], Callable[[], list[str]], list[str]]:
+    """A module's `__getattr__`, `__dir__` and `__all__`. Each name is imported on first use."""
+    library, generators = f"netsway.estimators.{task}", f"netsway.generators.{task}"
+    homes = dict.fromkeys(importlib.import_module(library).__all__, library)
+    homes |= dict.fromkeys(generated, generators)
+
+    def get(name: str) -> Any:
+        if name not in homes:
+            raise AttributeError(f"module 'netsway.{task}' has no attribute {name!r}")
+        return getattr(importlib.import_module(homes[name]), name)
+
+    return get, lambda: sorted(homes), sorted(homes)
