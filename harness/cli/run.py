@@ -14,7 +14,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="the study folder (default: under netsway-out/)"
     )
-    parser.add_argument("--workers", type=int, metavar="N", help="fits at a time (default: one per core)")
+    parser.add_argument(
+        "--workers",
+        type=int,
+        metavar="N",
+        help="fits at a time (default: one per core, once the study proves long enough)",
+    )
     parser.add_argument("--serial", action="store_true", help="one fit at a time, without Ray")
     parser.add_argument("--address", metavar="RAY", help="join this Ray cluster: HOST:PORT or auto")
     parser.add_argument("--shard", metavar="K/N", help="run only share K of N, for a job array")

@@ -122,22 +122,22 @@ def _own_hydra() -> Iterator[Any]:
 
 
 @contextmanager
-def _reading(path: Path, *errors: type[Exception]) -> Iterator[None]:
+def _reading(path: Path, other: type[Exception] = OSError) -> Iterator[None]:
     try:
         yield
     except InputError:
         raise
-    except (yaml.YAMLError, ValueError, OSError, *errors) as error:
+    except (yaml.YAMLError, ValueError, OSError, other) as error:
         raise InputError(f"Cannot read {path}: {error}") from error
 
 
 def _refuse_misread_numbers(path: Path) -> None:
     """Hydra's loader cannot be told to read `010` as ten, so such a number is refused."""
     with _reading(path):
-        tokens = list(yaml.scan(path.read_bytes(), Loader=yaml.CSafeLoader))
+        tokens: list[Any] = list(yaml.scan(path.read_bytes(), Loader=yaml.CSafeLoader))
     for token in tokens:
         for pattern, cause in _MISREAD.items():
-            if isinstance(token, yaml.ScalarToken) and token.plain and re.fullmatch(pattern, token.value):
+            if getattr(token, "plain", False) and re.fullmatch(pattern, token.value):
                 place = f"{path}, line {token.start_mark.line + 1}"
                 raise InputError(f"{place}, has {token.value}. {cause}; put text in quotes.")
 

@@ -48,8 +48,8 @@ def study_sections(study: "Study") -> Iterator[Section]:
         panel.axline((0.5, 0.5), slope=1, color=TRUTH, linewidth=0.8)
     add_legend(figure, {label: {**look, "linestyle": ""} for label, look in looks.items()})
     text = (
-        f"Each dot is one arc in one replication, at most {MOST_DOTS} for an estimator. Dots above the "
-        "line take the work of a hidden cause for influence."
+        f"Each dot is one arc in one replication, at most {MOST_DOTS} for an estimator. One whose dots "
+        "lie mostly above the line takes the work of hidden causes for influence."
     )
     yield Section("Estimated arcs against the truth", [text, *share_drawn(study, scenarios)], figure)
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from netsway.estimators.cascade.graph import CLASSES, CascadeGraph
+from netsway.estimators.cascade.causes import CLASSES
+from netsway.estimators.cascade.graph import CascadeGraph
 from netsway.estimators.errors import InputError, require
 from netsway.estimators.labels import examples, label_text
 from netsway.harness.reading import Reader, add_network_options, names
