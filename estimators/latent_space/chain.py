@@ -56,7 +56,7 @@ def step(state: State, tuning: Tuning, leaps: int, rng: np.random.Generator, len
     `lenience` is added to the log Metropolis ratio, so only a warm-up may use it.
     """
     proposal, gradient = state.point.copy(), np.empty_like(state.point)
-    length, pace, threshold, turn, phase = rng.random(5)
+    length, pace, threshold, turn = rng.random(4)
     # The prior is stiff along a flat axis. A trajectory leaves flatness alone, so it may depend on it.
     curvature, flatness = tuning.curvature.copy(), state.prior.flatness[:, None]
     curvature[: state.z.size].reshape(len(flatness), -1)[:] += (
@@ -70,7 +70,7 @@ def step(state: State, tuning: Tuning, leaps: int, rng: np.random.Generator, len
         stride,
         max(1, round(leaps * (0.6 + 0.8 * length))),
         state.dimension,
-        state.pairs._replace(phase=int(1e6 * phase)),
+        state.pairs,
         state.prior,
     )
     acceptance = np.exp(min(gain + lenience, 0)) if np.isfinite(gain) else 0.0

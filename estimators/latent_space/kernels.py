@@ -57,10 +57,6 @@ class Pairs(NamedTuple):
     degree: np.ndarray
     visited: np.ndarray
     """One entry, where each gradient leaves the number of pairs that it could not skip."""
-    thinning: int = 1
-    """Between tiles only one pair in this many is visited, and stands for the others. Ties always count."""
-    phase: int = 0
-    """Chooses which."""
 
 
 class Prior(NamedTuple):
@@ -117,33 +113,33 @@ def _untied(
     x: np.ndarray,
     force: np.ndarray,
     a: int,
-    rows: range,
+    rows: int,
     b: int,
     end: int,
     sides: float,
     valued: bool,
     work: np.ndarray,
 ) -> float:
-    """Treat as untied each pair of a node `a + row` and a later one of the eight from `b` on, below `end`.
+    """Treat as untied each pair of one of `rows` nodes from `a` on and a later one of eight from `b` on.
 
-    A pair counts `rows.step` times. The rows' share of the gradient is added to `work`, lane by lane. Several
-    short loops beat one, whose chain of dependent steps would leave the processor idle. Unsigned indices
-    spare numba's check for negative ones.
+    Nodes from `end` on do not count. The rows' share of the gradient is added to `work`, lane by lane.
+    Several short loops beat one, whose chain of dependent steps would leave the processor idle. Unsigned
+    indices spare numba's check for negative ones.
     """
-    d, first, every, count = len(x) - 2, u64(rows.start), u64(rows.step), u64(len(rows))
-    distance, odds, weight, at, value = d + 1, d + 2, d + 3, u64(a) + first, splat(0)
+    d, at, count, value = len(x) - 2, u64(a), u64(rows), splat(0)
+    distance, odds, weight = d + 1, d + 2, d + 3
     for k in range(d):
         column = load(x, (k, b))
         for i in range(count):
-            gap = x[k, at + every * i] - column
+            gap = x[k, at + i] - column
             store(work, (distance, i, 0), gap * gap + (load(work, (distance, i, 0)) if k else splat(1e-12)))
     own, asked = load(x, (d, b)), load(x, (d + 1, b))
     ahead = where_less(lane_numbers(), end - b, lane_numbers() + (b - a), 0)
     for i in range(count):
-        length, times = sqrt(load(work, (distance, i, 0))), x[d + 1, at + every * i] + asked
+        length, times = sqrt(load(work, (distance, i, 0))), x[d + 1, at + i] + asked
         store(work, (distance, i, 0), length)
-        store(work, (odds, i, 0), x[d, at + every * i] + own - length)
-        store(work, (weight, i, 0), where_less(0, ahead, where_less(times, sides, times, sides) * every, 0))
+        store(work, (odds, i, 0), x[d, at + i] + own - length)
+        store(work, (weight, i, 0), where_less(0, ahead, where_less(times, sides, times, sides), 0))
         ahead -= 1
     for i in range(count if valued else u64(0)):
         value -= load(work, (weight, i, 0)) * _softplus(load(work, (odds, i, 0)))
@@ -151,20 +147,17 @@ def _untied(
         store(work, (odds, i, 0), _odds_against(load(work, (odds, i, 0))))
     reaction = load(force, (d, b))
     for i in range(count):
-        length, place = load(work, (distance, i, 0)), (d, first + every * i, 0)
+        length = load(work, (distance, i, 0))
         push = load(work, (weight, i, 0)) / (length + length * load(work, (odds, i, 0)))
         store(work, (weight, i, 0), push)
-        store(work, place, load(work, place) - push * length)
+        store(work, (d, i, 0), load(work, (d, i, 0)) - push * length)
         reaction -= push * length
     store(force, (d, b), reaction)
     for k in range(d):
         column, reaction = load(x, (k, b)), load(force, (k, b))
         for i in range(count):
-            push, place = (
-                load(work, (weight, i, 0)) * (x[k, at + every * i] - column),
-                (k, first + every * i, 0),
-            )
-            store(work, place, load(work, place) + push)
+            push = load(work, (weight, i, 0)) * (x[k, at + i] - column)
+            store(work, (k, i, 0), load(work, (k, i, 0)) + push)
             reaction -= push
         store(force, (k, b), reaction)
     return total(value)
@@ -233,10 +226,8 @@ def _log_likelihood(x: np.ndarray, force: np.ndarray, pairs: Pairs, valued: bool
                 gap += max(low[t, k] - high[u, k], low[u, k] - high[t, k], f32(0)) ** 2
             if high[t, d] + high[u, d] - np.sqrt(gap) > -FAR:
                 pairs.visited[0] += rows * (start[u + 1] - start[u]) // (2 if t == u else 1)
-                every = 1 if t == u else pairs.thinning
                 for b in range(start[u], start[u + 1], LANES):
-                    first = (b // LANES + pairs.phase * (t + u + 1) // 97) % every
-                    earlier = range(first, min(rows, b + LANES - 1 - a), every)
+                    earlier = min(rows, b + LANES - 1 - a)
                     value += _untied(x, force, a, earlier, b, start[u + 1], pairs.sides, valued, work)
         for k in range(d + 1):
             for i in range(rows):

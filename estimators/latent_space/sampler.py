@@ -14,7 +14,7 @@ from netsway.estimators.latent_space.warmup import warm_up
 from netsway.estimators.parallel import thread_map
 
 MOST_PAIRS = 7e10
-"""Visits to pairs of nodes in one run: a few minutes."""
+"""Visits to pairs of nodes that sampling on may make: a minute or two."""
 MOST_STORED = 3e7
 """Coordinates that sampling on may keep."""
 
@@ -38,10 +38,9 @@ class Sampling:
 def sample(
     observed: Observed, model: LatentModel, sampling: Sampling, rng: np.random.Generator
 ) -> LatentDraws:
-    """To stay within `MOST_PAIRS`, a large network is extended less and its untied pairs are thinned."""
-    most_pairs = MOST_PAIRS / (sampling.chains * sampling.leaps * (sampling.warmup + sampling.draws))
+    """To stay within `MOST_PAIRS` and `MOST_STORED`, a large network is extended less."""
     chains = thread_map(
-        lambda seed: (*warm_up(observed, model, sampling.warmup, sampling.leaps, most_pairs, seed), seed),
+        lambda seed: (*warm_up(observed, model, sampling.warmup, sampling.leaps, seed), seed),
         rng.spawn(sampling.chains),
     )
     watched, runs = watched_pairs(observed), []

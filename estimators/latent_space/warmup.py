@@ -17,18 +17,12 @@ PRESSURE = 0.1
 """How much flatter every axis but the widest is made per step, while a model that prunes unfolds."""
 LARGE = 1000
 """A network of this many nodes stays crumpled in spare axes unless pressed. Smaller ones need less."""
-MOST_THINNING = 32
 
 
 def warm_up(
-    observed: Observed,
-    model: LatentModel,
-    steps: int,
-    leaps: int,
-    most_pairs: float,
-    rng: np.random.Generator,
+    observed: Observed, model: LatentModel, steps: int, leaps: int, rng: np.random.Generator
 ) -> tuple[State, Tuning]:
-    """Untied pairs are thinned if a gradient would visit over `most_pairs`.
+    """A state in the bulk of the posterior, and a tuning for it.
 
     The posterior has many modes, most of them folded copies of the best. The chain therefore starts with a
     spare dimension, in which folds can open, and squeezes it flat. A model that prunes instead presses on
@@ -37,7 +31,7 @@ def warm_up(
     start = TIE_LENGTH * shortest_path_layout(observed, model.dimension + (not model.prune), rng)
     state = _with_clusters(initial_state(observed, model, start), rng)
     _match_density(state)
-    tuner, unfolding = _Tuner(state, leaps, most_pairs), round(UNFOLDING * steps)
+    tuner, unfolding = _Tuner(state, leaps), round(UNFOLDING * steps)
     for squeeze in np.geomspace(0.01, 2.5, unfolding):
         flatness = state.prior.flatness
         if model.prune:
@@ -46,7 +40,7 @@ def warm_up(
             flatness[0] = 1 + squeeze * state.prior.within * np.exp(2 * state.parts()[2][LOG_BETA])
         tuner.step(rng, settled=False)
     state = _with_clusters(_restart(state, observed), rng)
-    tuner = _Tuner(state, leaps, most_pairs, tuner.size)
+    tuner = _Tuner(state, leaps, tuner.size)
     for done in range(steps - unfolding):
         tuner.step(rng, settled=done >= (steps - unfolding) / 3)
     return state, tuner.result()
@@ -87,15 +81,14 @@ def _restart(old: State, observed: Observed) -> State:
     new.parts()[0][SOCIALITY] = nodes[SOCIALITY, place[new.order]]
     new.parts()[1][ALPHA] = shared[ALPHA]
     new.parts()[2][GAMMA] = scalars[GAMMA]
-    new.pairs.visited[:] = old.pairs.visited
     return new
 
 
 class _Tuner:
     """Estimates the curvature of the log posterior, and sets the size of steps from their acceptance."""
 
-    def __init__(self, state: State, leaps: int, most_pairs: float, size: float = 0.1) -> None:
-        self.state, self.leaps, self.most_pairs = state, leaps, most_pairs
+    def __init__(self, state: State, leaps: int, size: float = 0.1) -> None:
+        self.state, self.leaps = state, leaps
         self.size, self.sizes = size, [size]
         self.free = np.ones(len(state.point), bool)
         nodes, shared, scalars = state.parts(self.free)
@@ -104,10 +97,6 @@ class _Tuner:
         self.squares, self.count = np.zeros(len(state.point)), 0.0
 
     def step(self, rng: np.random.Generator, settled: bool) -> None:
-        pairs = self.state.pairs
-        self.state.pairs = pairs._replace(
-            thinning=min(1 + int(pairs.visited[0] / self.most_pairs), MOST_THINNING)
-        )
         # Far from the bulk, energy errors are large and say little about the stride.
         lenience = 0.0 if settled else 0.01 * len(self.free)
         acceptance, gradient = step(

@@ -19,6 +19,8 @@ class LinearLsm(Estimator[PeerData, PeerResult]):
     Each network has its own intercept and slopes on position. Intervals are the usual t intervals.
     """
 
+    version = 2
+
     dimension: int = 2
     chains: int = 1
     extend: int = 1

@@ -18,6 +18,8 @@ class LsmGp(Estimator[PeerData, PeerResult]):
     The positions come from the ties and the baseline behaviour, never from the follow-up.
     """
 
+    version = 2
+
     dimension: int = 4
     """The most axes of the latent space. Those that the data do not need shrink away."""
     clusters: int = 8

@@ -93,15 +93,3 @@ def test_skipping_far_tiles_changes_next_to_nothing():
     state.parts()[1][kernels.ALPHA] += 2
     expected = plain_log_posterior(state.point, state, observed) - plain_before
     assert state.log_posterior()[0] - before == pytest.approx(expected, abs=0.02)
-
-
-def test_thinning_is_unbiased():
-    state, _ = random_case(np.random.default_rng(3), [300], 2, False, False)
-    exact = state.log_posterior()[1]
-    thinned = []
-    for phase in np.random.default_rng(4).integers(10**6, size=400):
-        state.pairs = state.pairs._replace(thinning=5, phase=int(phase))
-        thinned.append(state.log_posterior()[1])
-    error = np.std(thinned, axis=0) / np.sqrt(len(thinned))
-    assert error.max() > 0
-    assert np.all(np.abs(np.mean(thinned, axis=0) - exact) < 4.5 * error + 1e-2)
