@@ -87,7 +87,7 @@ def plain_algorithm(data: PeerData, latent, rng: np.random.Generator) -> np.ndar
     chain = TreeChain(
         data, LsmBart(), rng, procrustes(z - z.mean(axis=1, keepdims=True), latent.mean), hold=1
     )
-    chain.advance(5000)
+    chain.burn_in(5000)
     return chain.record(5000, 1)[None, :, 0]
 
 

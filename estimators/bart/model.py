@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtri
@@ -35,6 +36,14 @@ class BartPrior:
 
     def __post_init__(self) -> None:
         require(self.trees >= 1, "trees must be 1 or more.")
+
+
+class Predictor(NamedTuple):
+    """A variable's values as the trees see them."""
+
+    variable: int
+    edges: np.ndarray
+    bins: np.ndarray
 
 
 class Bart:
@@ -95,12 +104,15 @@ class Bart:
             sweeps -= now
             self._fresh_sweeps -= now
 
-    def set_predictor(self, variable: int, values: np.ndarray) -> None:
-        """Give a variable new values. Its cuts keep their ranks, and the trees their rules."""
-        ordered, bins = np.sort(values), self.rows.bins[variable, : self.rows.n]
-        cuts = len(self._edges[variable])
-        self._edges[variable] = _spread_edges(ordered, cuts)
-        bins[:] = self._edges[variable].searchsorted(values)
+    def ranked(self, variable: int, values: np.ndarray) -> Predictor:
+        """New values for `set_predictor`, which may take them many times. The cuts keep their ranks."""
+        edges = _spread_edges(np.sort(values), len(self._edges[variable]))
+        return Predictor(variable, edges, edges.searchsorted(values).astype(np.uint8))
+
+    def set_predictor(self, predictor: Predictor) -> None:
+        """The trees keep their rules."""
+        self._edges[predictor.variable] = predictor.edges
+        self.rows.bins[predictor.variable, : self.rows.n] = predictor.bins
         self._fresh_sweeps = 0
 
     def set_outcome(self, y: np.ndarray) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -15,9 +16,13 @@ from netsway.estimators.peer.tree_chain import TreeChain, TreeEstimator
 class LatentTreeEstimator(TreeEstimator):
     """Trees fed by a latent space model that never sees the outcome."""
 
+    version = 2
+    passes: ClassVar[int] = 1
+    """How often the trees go through the draws of the positions after burn-in."""
+
     dimension: int = 2
     latent_draws: int = 500
-    """Draws of the positions per chain. The trees go through them once after burn-in."""
+    """Draws of the positions per chain."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -42,12 +47,17 @@ class LatentTreeEstimator(TreeEstimator):
 
     @property
     def _hold(self) -> int:
-        return max(1, self._records * self.thin // self.latent_draws)
+        return max(1, self._records * self.thin // (self.passes * self.latent_draws))
 
 
 @dataclass(frozen=True)
 class LsmBart(LatentTreeEstimator):
     """BART with the latent positions among its predictors. For a single network."""
+
+    # New positions shake the trees, so frequent changes make the curve mix faster.
+    passes = 5
+
+    thin: int = 4
 
     def fit(self, data: PeerData, rng: np.random.Generator) -> PeerResult:
         require_one_network(data)

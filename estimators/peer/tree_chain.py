@@ -61,7 +61,7 @@ class TreeEstimator(Estimator[PeerData, PeerResult]):
     ) -> PeerResult:
         """Run the chains that `start(number, rng)` sets up."""
         chains = [start(number, seed) for number, seed in enumerate(rng.spawn(self.chains))]
-        thread_map(lambda chain: chain.advance(self._discarded), chains)
+        thread_map(lambda chain: chain.burn_in(self._discarded), chains)
         shares = np.diff(chains[0].bounds) / len(data.analysed)
         by_group = sample_until_agreed(
             lambda count: np.stack(thread_map(lambda chain: chain.record(count, self.thin), chains)),
@@ -83,7 +83,8 @@ class TreeEstimator(Estimator[PeerData, PeerResult]):
 class TreeChain:
     """One chain. `positions` has shape (draws, all nodes, dimension) and enters the trees as predictors.
 
-    The chain moves to the next draw every `hold` sweeps, and back to the first after the last.
+    The chain moves to the next draw every `hold` sweeps, and back to the first after the last. The burn-in
+    holds them longer if one pass allows it, since only recorded sweeps need to mix fast.
     """
 
     def __init__(
@@ -99,7 +100,7 @@ class TreeChain:
         starts = np.unique(data.group_index[self.nodes], return_index=True)[1]
         self.bounds = np.append(starts, len(self.nodes))
         self.followup = data.followup[self.nodes]
-        self.rng, self.positions, self.hold, self.done = rng, positions, hold, 0
+        self.rng, self.hold, self.done = rng, hold, 0
 
         exposure, grid = _snapped(data.exposure[self.nodes], data.grid)
         columns = [exposure, data.baseline[self.nodes], data.design.to_numpy(float)[order]]
@@ -108,13 +109,20 @@ class TreeChain:
         prior = BartPrior(settings.trees, settings.soft)
         self.bart = Bart(np.column_stack(columns), self.followup, prior, also_cut={EXPOSURE: grid})
         self.curves = self.bart.dependence(EXPOSURE, grid, self.bounds)
+        self.predictors = [
+            [self.bart.ranked(*column) for column in enumerate(draw[self.nodes].T, -draw.shape[1])]
+            for draw in (() if positions is None else positions)
+        ]
 
-    def advance(self, sweeps: int) -> None:
+    def burn_in(self, sweeps: int) -> None:
+        self.advance(sweeps, max(self.hold, sweeps // len(self.predictors)) if self.predictors else self.hold)
+
+    def advance(self, sweeps: int, hold: int) -> None:
         while sweeps > 0:
             now = sweeps
-            if self.hold:
-                draw, held = divmod(self.done, self.hold)
-                now = min(sweeps, self.hold - held)
+            if hold:
+                draw, held = divmod(self.done, hold)
+                now = min(sweeps, hold - held)
                 if held == 0:
                     self.take_draw(draw)
             self.sweep(now)
@@ -125,15 +133,13 @@ class TreeChain:
         """Curves of shape (count, groups with analysed nodes, grid)."""
         curves = []
         for _ in range(count):
-            self.advance(thin)
+            self.advance(thin, self.hold)
             curves.append(self.curves() + self.levels())
         return np.array(curves)
 
     def take_draw(self, draw: int) -> None:
-        assert self.positions is not None
-        columns = self.positions[draw % len(self.positions), self.nodes].T
-        for variable, column in enumerate(columns, -len(columns)):
-            self.bart.set_predictor(variable, column)
+        for predictor in self.predictors[draw % len(self.predictors)]:
+            self.bart.set_predictor(predictor)
 
     def sweep(self, sweeps: int) -> None:
         self.bart.sweep(self.rng, sweeps)

@@ -31,7 +31,7 @@ def test_kernels_agree_with_a_plain_walk_of_the_trees(n, p, decimals, soft, seed
     bart = Bart(x, y, BartPrior(trees=5, soft=soft, power=0.7))
     bart.sweep(rng, 40)
     x[:, -1] = rng.permutation(x[:, -1]) * 2
-    bart.set_predictor(p - 1, x[:, -1])
+    bart.set_predictor(bart.ranked(p - 1, x[:, -1]))
     bart.sweep(rng, 40)
 
     centre, unit = (y.mean(), y.std()) if soft else ((y.max() + y.min()) / 2, np.ptp(y))

@@ -62,7 +62,7 @@ def test_predictors_that_change_and_empty_leaves_leave_the_prior_intact():
     bart = Bart(x, np.linspace(-0.5, 0.5, 4), BartPrior(trees=8, noise_df=6), also_cut=many, noise_guess=0.2)
     draws, emptied = [], 0
     for _ in range(8000):
-        bart.set_predictor(rng.integers(6), rng.normal(size=4))
+        bart.set_predictor(bart.ranked(rng.integers(6), rng.normal(size=4)))
         bart.set_outcome(bart.fitted + bart.noise * rng.normal(size=4))
         emptied += bart.forest.nodes["rows"][0, bart.forest.leaves[0, 0]] == 0
         bart.sweep(rng, 2)

@@ -123,7 +123,7 @@ def test_intercepts_keep_differences_between_networks_from_passing_for_influence
 def test_slopes_are_drawn_from_their_full_conditional():
     data, positions = interleaved_groups([0, 3]), rng(3).normal(size=(1, 40, 2)) @ [[2, 1], [0, 1]]
     chain = SemiChain(data, LsmSemiBart(trees=5, slope_scale=0.2, intercepts=True), rng(), positions)
-    chain.advance(5)
+    chain.burn_in(5)
     nodes, draws = chain.nodes[:20], []
     target, noise = (chain.followup - chain.bart.fitted)[:20], chain.bart.noise**2
     for _ in range(2000):
