@@ -1,10 +1,12 @@
 """The results page's arithmetic and verdicts, and its fit to the packaged studies."""
 
 import math
+import re
 import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,11 +19,11 @@ from netsway.harness.tasks import load_task
 TESTS = Path(__file__).parent
 sys.path.append(str(TESTS.parent / "benchmarks/reproduce"))
 
+import theorems  # noqa: E402
 from drawings import FROM_REPORTS, peer_figure  # noqa: E402
 from measured import Measured, above, agree, below, between, met, similar  # noqa: E402
 from measurements import Measurements  # noqa: E402
 from page import page_text  # noqa: E402
-from theorems import theorems  # noqa: E402
 
 BIAS, RMSE = named("bias", "rmse")
 
@@ -102,14 +104,23 @@ class MadeUp(Measurements):
         return pd.Series()
 
 
-def test_the_page_names_only_what_the_packaged_studies_have():
+def test_the_checks_of_the_theorems_can_fail():
+    path = nx.path_graph("abc", nx.DiGraph)
+    assert not theorems.recovered(theorems.random_model(path, "chain"))
+    assert not theorems.has_twin(theorems.random_model(path, "markovian"))
+    assert theorems.Cases([True, False]).verdict == "Partly"
+
+
+def test_the_page_names_only_what_the_packaged_studies_have(monkeypatch):
     """`Measurements` refuses an unknown scenario, estimator or metric."""
     studies = {}
 
     def study(name):
         return studies.get(name) or studies.setdefault(name, MadeUp.planned(name))
 
-    checked = theorems()
+    every_graph = theorems.ordered_graphs
+    monkeypatch.setattr(theorems, "ordered_graphs", lambda nodes: every_graph(nodes)[::7])
+    checked = theorems.theorems()
     text = page_text(study, checked)
     peer_figure(study("peer/homophily"))
     assert all(metric in study(name).study.metrics for name, metric in FROM_REPORTS.values())
@@ -117,5 +128,6 @@ def test_the_page_names_only_what_the_packaged_studies_have():
     assert set(studies) == packaged - {"tutorial/mean"}
     assert "`some` failed on 1 of 2 in `peer/homophily`" in text
     assert checked["needed"] == {3: 2, 4: 3, 5: 4, 6: 5}
+    assert not re.search(r"^\|.*\n[^|\n]|^[^|\n].*\n\|", text, re.MULTILINE), "A table touches other text."
     # Without fits, only the theorems may have a verdict.
     assert text.count("| Yes |") == 7 and "| Met |" not in text

@@ -55,5 +55,5 @@ def peer_figure(homophily: Measurements) -> Figure:
     coverages.axhline(0.95, zorder=4, **ideal)
     errors.set_ylim(bottom=0)
     legend = {f"{name} ({role})": look | {"markersize": 4} for name, (role, look) in PEER_LINES.items()}
-    add_legend(figure, legend | {"ideal": ideal})
+    add_legend(figure, legend | {"the truth, and 95%": ideal})
     return figure

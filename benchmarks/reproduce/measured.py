@@ -33,7 +33,8 @@ class Measured:
             return cls(math.nan, _EXACT)
         value, mcse = metric.reduce(statistics.to_numpy())
         deviations = statistics - statistics.mean()
-        return cls(float(value), deviations * mcse / (np.linalg.norm(deviations) or 1))
+        parts = deviations if deviations.any() else deviations + 1
+        return cls(float(value), parts * mcse / np.linalg.norm(parts))
 
     @property
     def mcse(self) -> float:

@@ -30,8 +30,8 @@ def page_text(study: Callable[[str], Measurements], theorems: dict[str, Any]) ->
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         undefined=jinja2.StrictUndefined,
-        line_statement_prefix="%",
-        line_comment_prefix="%#",
+        trim_blocks=True,
+        keep_trailing_newline=True,
         extensions=["jinja2.ext.do"],
     )
     rules = {
@@ -40,7 +40,7 @@ def page_text(study: Callable[[str], Measurements], theorems: dict[str, Any]) ->
     environment.globals |= rules | {"study": study, "theorems": theorems, "SIMILAR": measured.SIMILAR}
     environment.filters |= {"cells": cells, "listed": listed, "lowest": lowest, "highest": highest}
     environment.filters["lost_fits"] = lost_fits
-    return environment.get_template("results.md.jinja").render()
+    return environment.get_template("results.md.jinja").render().rstrip() + "\n"
 
 
 def lost_fits(studies: Iterable[Measurements]) -> str:
