@@ -12,11 +12,12 @@ from scipy.special import expit, log_expit, logit
 from netsway.estimators.cascade.ascent import EDGE
 from netsway.estimators.cascade.data import CascadeData, CascadeResult
 from netsway.estimators.cascade.likelihood import Component, Likelihood
+from netsway.estimators.cascade.limits import TooLarge
 from netsway.estimators.cascade.mle import Mle
 from netsway.estimators.cascade.model import CascadeModel
 from netsway.estimators.contract import Estimator
 from netsway.estimators.convergence import diagnose
-from netsway.estimators.errors import Skip, require
+from netsway.estimators.errors import require
 
 MOST_PARAMETERS = 60
 MOST_WORK = 200_000
@@ -40,13 +41,13 @@ class Bayes(Estimator[CascadeData, CascadeResult]):
     def fit(self, data: CascadeData, rng: np.random.Generator) -> CascadeResult:
         graph, values = data.graph, data.fixed
         free = np.flatnonzero(np.isnan(values))
-        _skip_unless(len(free) <= MOST_PARAMETERS, f"{len(free):,} unknown parameters", MOST_PARAMETERS)
+        _require_small(len(free) <= MOST_PARAMETERS, f"{len(free):,} unknown parameters", MOST_PARAMETERS)
         parts = [
             Likelihood(Component(graph, nodes, values, data.timed), data.rows, data.counts)
             for nodes in graph.components(data.timed)
         ]
         work = sum(part.work for part in parts)
-        _skip_unless(work <= MOST_WORK, f"a likelihood of {work:,.0f} steps", MOST_WORK)
+        _require_small(work <= MOST_WORK, f"a likelihood of {work:,.0f} steps", MOST_WORK)
         likeliest = Mle().fit(data, rng)
         assert likeliest.model is not None
         if not len(free):
@@ -129,8 +130,6 @@ class Bayes(Estimator[CascadeData, CascadeResult]):
         return trace.posterior["logits"].to_numpy(), int(trace.sample_stats["diverging"].sum())
 
 
-def _skip_unless(small: bool, size: str, limit: int) -> None:
+def _require_small(small: bool, size: str, limit: int) -> None:
     if not small:
-        raise Skip(
-            f"The model is too large: it has {size}, and the limit is {limit:,}. Use the estimator mle."
-        )
+        raise TooLarge(f"it has {size}, and the limit is {limit:,}. Use the estimator mle.")

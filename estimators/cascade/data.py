@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from netsway.estimators.cascade.graph import CascadeGraph, Hidden
+from netsway.estimators.cascade.causes import Hidden
+from netsway.estimators.cascade.graph import CascadeGraph
 from netsway.estimators.cascade.likelihood import distinct
 from netsway.estimators.cascade.model import CascadeModel
 from netsway.estimators.errors import InputError, require
@@ -39,22 +40,27 @@ class CascadeData:
     @classmethod
     def of(
         cls,
-        graph: Any,
+        network: Any,
         states: pd.DataFrame | ArrayLike | None = None,
-        hidden: Hidden = "markovian",
+        hidden: Hidden | None = None,
         known: Mapping[str, float] | None = None,
         *,
         times: pd.DataFrame | ArrayLike | None = None,
         counts: ArrayLike | None = None,
     ) -> "CascadeData":
-        """From any graph, and a table with a row per cascade and a column per node.
+        """From anything `Network.of` takes, and a table with a row per cascade and a column per node.
 
         The table is `states` (0 or 1) or `times` (the step at which a node became active; blank or -1 for
         never). An array's columns follow the graph's canonical order. `counts` are the rows' frequencies.
+        `hidden` is as for `CascadeGraph.of`; a `CascadeGraph` may stand for both it and `network`.
         """
-        structure = graph if isinstance(graph, CascadeGraph) else CascadeGraph.of(graph, hidden)
+        if isinstance(network, CascadeGraph):
+            require(hidden is None, "A CascadeGraph has its hidden causes already. Leave out hidden.")
+            graph = network
+        else:
+            graph = CascadeGraph.of(network, "markovian" if hidden is None else hidden)
         require((states is None) != (times is None), "Give either states or times.")
-        rows = _checked(structure, times if states is None else states, timed=states is None)
+        rows = _checked(graph, times if states is None else states, timed=states is None)
         weights = np.ones(len(rows)) if counts is None else np.asarray(counts, float)
         require(
             weights.shape == (len(rows),) and np.isfinite(weights).all() and (weights >= 0).all(),
@@ -63,7 +69,7 @@ class CascadeData:
         require(weights.any(), "There are no cascades. Give at least one row.")
         if not weights.all():
             rows, weights = rows[weights > 0], weights[weights > 0]
-        data = cls(structure, *distinct(rows, weights), dict(known or {}))
+        data = cls(graph, *distinct(rows, weights), dict(known or {}))
         _require_varying(data)
         _require_explained(data)
         return data

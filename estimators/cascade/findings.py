@@ -81,10 +81,8 @@ def _approximate(top: Maximum, recipes: dict[int, Recipe]) -> dict[int, Interval
             windows.setdefault(_window(top, recipe), {})[parameter] = recipe
             continue
         lower, upper = _normal(top, local)
-        lower, upper = (
-            min(lower, local.least.values(points).min()),
-            max(upper, local.most.values(points).max()),
-        )
+        lower = min(lower, local.least.values(points).min())
+        upper = max(upper, local.most.values(points).max())
         intervals[parameter] = Interval(lower, upper, approximate=True)
     for nodes, some in windows.items():
         if nodes and (part := top.likelihood.of_part(np.array(nodes))).small:

@@ -11,8 +11,8 @@ import numpy as np
 
 from netsway.estimators.cascade.data import CascadeData
 from netsway.estimators.cascade.graph import CascadeGraph
+from netsway.estimators.cascade.limits import TooLarge
 from netsway.estimators.cascade.structure import chain_layout, global_layout, unconfounded, unlinked_triple
-from netsway.estimators.errors import Skip
 
 MOST_MIXED_NODES = 16
 
@@ -139,9 +139,9 @@ def _global(links: np.ndarray, data: CascadeData, values: np.ndarray) -> None:
 def _mixed(layout: np.ndarray, triple: list[int], data: CascadeData, values: np.ndarray) -> None:
     graph = data.graph
     if len(graph) > MOST_MIXED_NODES:
-        raise Skip(
-            f"The model is too large: the formulas for a mixed model need the whole table of states, so the "
-            f"limit is {MOST_MIXED_NODES} nodes and this has {len(graph):,}. Use the estimator mle."
+        raise TooLarge(
+            "the formulas for a mixed model need the whole table of states, so the limit is "
+            f"{MOST_MIXED_NODES} nodes and this has {len(graph):,}. Use the estimator mle."
         )
     before = graph.ancestors(triple)
     earlier = [node for node in graph.order.tolist() if before[node] and node not in triple]
@@ -186,10 +186,8 @@ def _later_node(
         odds = values[-1] / (1 - values[-1])
         for other in order:
             arcs = [arc for arc in graph.arcs_into[other] if graph.arcs[0, arc] in active]
-            spared, lift = (
-                (1 - values[layout[1, other]]) * np.prod(1 - values[arcs]),
-                values[layout[0, other]],
-            )
+            lift, private = values[layout[:, other]]
+            spared = (1 - private) * np.prod(1 - values[arcs])
             odds *= (1 - spared * (1 - lift)) / (1 - spared) if other in active else 1 - lift
         return cell[0] / cell.sum(), odds / (1 + odds)
 
@@ -197,9 +195,8 @@ def _later_node(
         (g, w), (g_a, w_a), (g_b, w_b), (g_ab, w_ab) = (
             at(*active, *also) for active in ((), triple[:1], triple[1:2], triple[:2])
         )
-        a, b, c = g * g_ab * np.array([w_a * w_b, -w_a - w_b, 1]) - g_a * g_b * np.array(
-            [w * w_ab, -w - w_ab, 1]
-        )
+        apart, together = np.array([w_a * w_b, -w_a - w_b, 1]), np.array([w * w_ab, -w - w_ab, 1])
+        a, b, c = g * g_ab * apart - g_a * g_b * together
         half = -(b + np.copysign(np.sqrt(max(b * b - 4 * a * c, 0)), b)) / 2
         return np.array([half / a, c / half])
 

@@ -3,21 +3,18 @@
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from netsway.estimators.cascade.causes import Hidden, causes_of_class, listed, targets_by_cause
 from netsway.estimators.errors import InputError, require, unknown
 from netsway.estimators.labels import as_index, canonical_order, examples, label_text, require_matching
 from netsway.estimators.network import Network
-
-CLASSES = ("markovian", "chain", "global", "mixed")
-GLOBAL_CAUSE = "U0"
-
-Hidden: TypeAlias = str | Mapping[Any, Iterable[Hashable]] | pd.DataFrame
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +30,13 @@ class CascadeGraph:
     """Each cause's targets, as positions in `network.nodes`."""
 
     @classmethod
-    def of(cls, graph: Any, hidden: Hidden = "markovian") -> "CascadeGraph":
+    def of(cls, network: Any, hidden: Hidden = "markovian") -> "CascadeGraph":
         """`hidden` is the name of a class, a table with columns hidden and target, or targets by cause."""
-        network = Network.of(graph, directed=True)
+        network = Network.of(network, directed=True)
         if isinstance(hidden, str):
             require(len(network), "The network has no nodes.")
-            return cls(network, _causes_of_class(network, hidden))
-        targets = _targets_by_cause(hidden)
+            return cls(network, causes_of_class(network, hidden))
+        targets = targets_by_cause(hidden)
         require(targets, "There are no hidden causes, so no node could ever become active. Name some.")
         fed = as_index([target for each in targets.values() for target in each]).unique()
         require_matching(fed, "the hidden causes' targets", network.nodes, "the network", "Use the same ids.")
@@ -104,6 +101,12 @@ class CascadeGraph:
     def links_into(self) -> list[list[int]]:
         """For each node, the positions in `links` of its hidden arcs."""
         return _grouped(self.links[1], len(self))
+
+    @cached_property
+    def links_of(self) -> list[np.ndarray]:
+        """For each cause, the positions of its hidden arcs among the parameters."""
+        bounds = accumulate(map(len, self.causes.values()), initial=self.first_link)
+        return [np.arange(start, stop) for start, stop in pairwise(bounds)]
 
     @cached_property
     def shared(self) -> dict[int, tuple[int, ...]]:
@@ -222,10 +225,10 @@ class CascadeGraph:
         return f"the {len(nodes):,} nodes {examples(self.network.nodes[np.sort(nodes)])}"
 
     def locate(self, nodes: Iterable[Hashable]) -> np.ndarray:
-        listed = _listed(nodes)
-        found = self.network.locate(listed) if listed else np.empty(0, np.int64)
+        labels = listed(nodes)
+        found = self.network.locate(labels) if labels else np.empty(0, np.int64)
         if (found < 0).any():
-            raise unknown("node", listed[int(np.argmin(found))], self.labels)
+            raise unknown("node", labels[int(np.argmin(found))], self.labels)
         return found
 
 
@@ -234,54 +237,3 @@ def _grouped(keys: np.ndarray, count: int) -> list[list[int]]:
     for position, key in enumerate(keys.tolist()):
         groups[key].append(position)
     return groups
-
-
-def _targets_by_cause(hidden: Mapping[Any, Iterable[Hashable]] | pd.DataFrame) -> dict[str, list[Hashable]]:
-    if isinstance(hidden, pd.DataFrame):
-        require(
-            {"hidden", "target"} <= set(hidden) and not hidden[["hidden", "target"]].isna().any(axis=None),
-            "A table of hidden causes needs the columns hidden and target, with no blanks in them.",
-        )
-        pairs = list(zip(hidden["hidden"], hidden["target"], strict=True))
-    else:
-        pairs = [(cause, node) for cause, fed in hidden.items() for node in _listed(fed)]
-    targets: dict[str, list[Hashable]] = {}
-    for cause, node in pairs:
-        targets.setdefault(label_text(cause), []).append(node)
-    return targets
-
-
-def _listed(nodes: Any) -> list[Hashable]:
-    return [nodes] if np.isscalar(nodes) else list(nodes)
-
-
-def _causes_of_class(network: Network, name: str) -> dict[str, tuple[int, ...]]:
-    if name not in CLASSES:
-        raise unknown("class of hidden causes", name, CLASSES)
-    if name == "chain":
-        path = chain_path(network)
-        if isinstance(path, str):
-            raise InputError(
-                f"The network is no chain: {path}. Hidden causes of the class 'chain' need one directed path "
-                "through all the nodes. For another graph, list the causes in a table of hidden, target."
-            )
-        return {f"U{step}": tuple(sorted(path[step - 1 : step + 1])) for step in range(1, len(path))}
-    causes = {} if name == "markovian" else {GLOBAL_CAUSE: tuple(range(len(network)))}
-    if name != "global":
-        causes |= {f"U_{label_text(label)}": (node,) for node, label in enumerate(network.nodes)}
-    return causes
-
-
-def chain_path(network: Network) -> list[int] | str:
-    """The nodes from head to tail if the network is one directed path; otherwise why it is not."""
-    source, target = network.ties
-    entering = np.bincount(target, minlength=len(network))
-    for degree, way in ((np.bincount(source, minlength=len(network)), "leaving"), (entering, "entering")):
-        if degree.max() > 1:
-            return f"node {examples(network.nodes[[degree.argmax()]])} has {degree.max()} arcs {way} it"
-    if not len(source):
-        return "it has no arcs"
-    if entering.all():
-        return "it has a cycle"
-    path = csgraph.depth_first_order(network.adjacency, entering.argmin(), return_predecessors=False)
-    return path.tolist() if len(path) == len(network) else "it falls into separate pieces"

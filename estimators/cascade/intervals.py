@@ -85,20 +85,17 @@ class _Round:
     """A few SLSQP steps, in coordinates in which the surface is round where they start."""
 
     def __init__(self, surface: Surface, origin: np.ndarray, floor: float, quantity: Quantity, sign: int):
-        self.surface, self.origin, self.floor, self.quantity, self.sign = (
-            surface,
-            origin,
-            floor,
-            quantity,
-            sign,
-        )
+        self.surface, self.origin, self.floor = surface, origin, floor
+        self.quantity, self.sign = quantity, sign
         information = surface.shape(origin)[2]
         root = lapack.dpotrf(information + np.diag(RIDGE + 1e-12 * information.diagonal()), clean=True)[0]
         self.axes = lapack.dtrtri(root)[0]
         self.uphill = sign * quantity.gradient(origin) @ self.axes
         self.scale = float(np.linalg.norm(self.uphill))
         self.best: np.ndarray | None = None
-        self._record, self._seen = -np.inf, (b"", 0.0, origin)
+        self._record = -np.inf
+        # SLSQP asks for four things at each place, so the last answers are kept.
+        self._placed, self._seen = (b"", origin), (b"", 0.0, origin)
 
     def run(self, leap: bool) -> tuple[np.ndarray, bool, int]:
         start = self.uphill * (Z / self.scale if leap else 0.0)
@@ -110,18 +107,19 @@ class _Round:
         # Distances to the sides are counted in standard errors, like everything else.
         lengths = np.linalg.norm(sides, axis=1)
         sides, room = sides / lengths[:, None], room / lengths
+
+        def margins(z: np.ndarray) -> np.ndarray:
+            return np.concatenate([[self.height(self._point(z)) - self.floor], room + sides @ z])
+
+        def normals(z: np.ndarray) -> np.ndarray:
+            return np.concatenate([(self._slope(self._point(z))[1] @ self.axes)[None], sides])
+
         found = optimize.minimize(
             lambda z: weight * self.quantity.value(self._point(z)),
             start,
             jac=lambda z: weight * self.quantity.gradient(self._point(z)) @ self.axes,
             method="SLSQP",
-            constraints={
-                "type": "ineq",
-                "fun": lambda z: np.concatenate(
-                    [[self.height(self._point(z)) - self.floor], room + sides @ z]
-                ),
-                "jac": lambda z: np.concatenate([[self._slope(self._point(z))[1] @ self.axes], sides]),
-            },
+            constraints={"type": "ineq", "fun": margins, "jac": normals},
             options={"maxiter": STEPS_PER_ROUND, "ftol": 2e-3 if leap else 2e-4},
         )
         return self._point(found.x), found.success, found.nit
@@ -133,7 +131,9 @@ class _Round:
         return self.height(self._point(z)) > self.floor - 2 * DROP
 
     def _point(self, z: np.ndarray) -> np.ndarray:
-        return np.minimum(np.maximum(self.origin + self.axes @ z, EDGE), 1 - EDGE)
+        if (key := z.tobytes()) != self._placed[0]:
+            self._placed = key, np.minimum(np.maximum(self.origin + self.axes @ z, EDGE), 1 - EDGE)
+        return self._placed[1]
 
     def _slope(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         if (key := point.tobytes()) != self._seen[0]:
@@ -141,9 +141,7 @@ class _Round:
             if not np.isfinite(height):
                 height, gradient = self.floor - 1e6, np.zeros(len(point))
             self._seen = key, height, gradient
-            if (
-                height >= self.floor - SLACK
-                and (value := self.sign * self.quantity.value(point)) > self._record
-            ):
+            value = self.sign * self.quantity.value(point)
+            if height >= self.floor - SLACK and value > self._record:
                 self._record, self.best = value, point
         return self._seen[1:]

@@ -8,7 +8,7 @@ import numpy as np
 
 from netsway.estimators.cascade import kernels
 from netsway.estimators.cascade.graph import CascadeGraph
-from netsway.estimators.errors import InputError, require
+from netsway.estimators.cascade.limits import TooLarge
 
 MOST_OPEN_CAUSES = 12
 MOST_ON_CYCLES = 12
@@ -83,16 +83,15 @@ class Component:
     def _require_small(self) -> None:
         causes = self.states.bit_length() - 1
         if self.cyclic and len(self.nodes) + causes > MOST_ON_CYCLES:
-            raise InputError(
-                f"The model is too large: cycles and shared hidden causes join {self}, and the limit for "
-                f"final states is {MOST_ON_CYCLES} nodes and shared causes in all. Activation times lift it. "
-                "If arcs were not meant to run both ways, list each in one direction only."
+            raise TooLarge(
+                f"cycles and shared hidden causes join {self}, and the limit for final states is "
+                f"{MOST_ON_CYCLES} nodes and shared causes in all. Activation times lift it. If arcs were "
+                "not meant to run both ways, list each in one direction only."
             )
         if causes > MOST_OPEN_CAUSES:
-            raise InputError(
-                f"The model is too large: the hidden causes of {self} are so entangled that {causes} must be "
-                f"summed over at once, and the limit is {MOST_OPEN_CAUSES}. Use fewer causes or a part of "
-                "the network."
+            raise TooLarge(
+                f"the hidden causes of {self} are so entangled that {causes} must be summed over at once, "
+                f"and the limit is {MOST_OPEN_CAUSES}. Use fewer causes or a part of the network."
             )
 
     def encode(self, rows: np.ndarray) -> np.ndarray:
@@ -140,11 +139,11 @@ class Likelihood:
         self.component, self._data = component, (rows, counts)
         self.codes, self.counts = distinct(component.encode(rows), counts)
         self.work = component.work(self.codes)
-        require(
-            self.work <= MOST_WORK,
-            f"The model is too large: its likelihood would take {self.work:.0e} steps to evaluate, and the "
-            f"limit is {MOST_WORK:.0e}. Use fewer rows, fewer hidden causes or a part of the network.",
-        )
+        if self.work > MOST_WORK:
+            raise TooLarge(
+                f"its likelihood would take {self.work:.0e} steps to evaluate, and the limit is "
+                f"{MOST_WORK:.0e}. Use fewer rows, fewer hidden causes or a part of the network."
+            )
 
     @property
     def cost(self) -> float:

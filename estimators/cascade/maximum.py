@@ -56,8 +56,7 @@ class Maximum:
             cause = graph.shared_causes[rate - graph.first_rate] if rate >= graph.first_rate else None
             if cause is None or len(graph.shared[cause]) < 3:
                 continue
-            links = graph.first_link + np.flatnonzero(graph.links[0] == cause)
-            own = [self.position[i] for i in [*links.tolist(), rate] if i in self.position]
+            own = [self.position[i] for i in [*graph.links_of[cause].tolist(), rate] if i in self.position]
             strengths = np.append(self.summit.point[own[:-1]], 0)
             # The cause shows through products of two strengths, so this is about its likelihood ratio.
             evidence = strengths @ np.linalg.solve(self.covariance[np.ix_(own, own)], strengths) / 4

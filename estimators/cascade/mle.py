@@ -1,7 +1,7 @@
 """Maximum likelihood, one component of the graph at a time."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,15 @@ from netsway.estimators.cascade.reduction import reduce
 from netsway.estimators.contract import Estimator
 from netsway.estimators.errors import require
 from netsway.estimators.parallel import thread_map
+
+
+class _Part(NamedTuple):
+    """What the fit of one component leaves behind."""
+
+    findings: dict[int, Finding]
+    height: float
+    converged: bool
+    weakest: float
 
 
 @dataclass(frozen=True)
@@ -43,15 +52,16 @@ class Mle(Estimator[CascadeData, CascadeResult]):
             rank.require_few_parameters(data.graph, component.nodes, len(component.free), cure)
         rows = np.asfortranarray(data.rows)
 
-        def fit_part(job: tuple[Component, np.random.Generator]) -> tuple[dict[int, Finding], tuple]:
-            likelihood = Likelihood(job[0], rows, data.counts)
+        def fit_part(job: tuple[Component, np.random.Generator]) -> _Part:
+            component, own_rng = job
+            likelihood = Likelihood(component, rows, data.counts)
             profiled = self.intervals == "profile" or (self.intervals == "auto" and likelihood.small)
-            top = Maximum(likelihood, self.starts, job[1])
-            findings = findings_of(top, dict(reduction.recipes_of(job[0].free)), profiled)
-            return findings, (top.summit.height, top.summit.converged, top.weakest)
+            top = Maximum(likelihood, self.starts, own_rng)
+            findings = findings_of(top, dict(reduction.recipes_of(component.free)), profiled)
+            return _Part(findings, top.summit.height, top.summit.converged, top.weakest)
 
         parts = thread_map(fit_part, zip(components, rng.spawn(len(components)), strict=True))
-        found = {parameter: finding for findings, _ in parts for parameter, finding in findings.items()}
+        found = {parameter: finding for part in parts for parameter, finding in part.findings.items()}
         given = [Finding(True, value, np.nan, Interval(value, value)) for value in data.fixed]
         *columns, intervals = zip(*(found.get(i, finding) for i, finding in enumerate(given)), strict=True)
         identified, values, se = map(np.array, columns)
@@ -60,7 +70,7 @@ class Mle(Estimator[CascadeData, CascadeResult]):
         identified &= checked.identified
         for swap in checked.swaps:
             lower[swap], upper[swap] = lower[swap].min(axis=0), upper[swap].max(axis=0)
-        heights, converged, weakest = zip(*(summary for _, summary in parts), strict=True)
+        _, heights, converged, weakest = zip(*parts, strict=True)
         diagnostics = {
             "log_likelihood": float(sum(heights)),
             "converged": all(converged),

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from netsway.estimators.cascade.graph import CascadeGraph, Hidden
+from netsway.estimators.cascade.causes import Hidden
+from netsway.estimators.cascade.graph import CascadeGraph
 from netsway.estimators.cascade.likelihood import Component
 from netsway.estimators.cascade.simulation import Simulator
 from netsway.estimators.errors import require
@@ -41,18 +42,22 @@ class CascadeModel:
         object.__setattr__(self, "values", values)
 
     @classmethod
-    def of(cls, graph: Any, hidden: Hidden, values: Mapping[str, float]) -> "CascadeModel":
+    def of(cls, network: Any, hidden: Hidden, values: Mapping[str, float]) -> "CascadeModel":
         """`values` gives every parameter by its name in `CascadeGraph.names`."""
-        structure = CascadeGraph.of(graph, hidden)
+        structure = CascadeGraph.of(network, hidden)
         vector = structure.vector(values)
         missing = [name for name in structure.names if name not in values]
         require(not missing, f"Give a value for {examples(missing)} too.")
         return cls(structure, vector)
 
     @classmethod
-    def from_weights(cls, graph: Any, weight: str | None = None) -> "CascadeModel":
+    def from_weights(cls, network: Any, weight: str = "weight") -> "CascadeModel":
         """The classical model: no hidden causes, and the weights of the ties as their probabilities."""
-        network = Network.of(graph, directed=True, weight=weight)
+        network = Network.of(network, directed=True, weight=weight)
+        largest = network.adjacency.data.max(initial=0)
+        require(
+            largest <= 1, f"A tie has the weight {largest:g}, which is no probability. Scale them to 0 to 1."
+        )
         return cls(CascadeGraph(network, {}), network.adjacency.data)
 
     @property

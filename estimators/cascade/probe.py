@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from netsway.estimators.cascade.graph import CascadeGraph
 from netsway.estimators.cascade.likelihood import Component, distinct
+from netsway.estimators.cascade.limits import TooLarge
 from netsway.estimators.cascade.model import CascadeModel
 from netsway.estimators.cascade.rank import FEWEST_ROWS, ROWS_PER_PARAMETER
-from netsway.estimators.errors import InputError, require
 
 ROWS_PER_DEPTH = 150
 SCALES = (0.3, 0.6, 1.0, 1.4)
@@ -47,7 +47,8 @@ def probing_rows(model: CascadeModel, parameters: int, timed: bool, rng: np.rand
     needed = np.flatnonzero(np.array([not links for links in graph.links_into])[graph.arcs[1]])
     depth = graph.depth[graph.arcs[1, needed]]
     rows += [tilted(ROWS_PER_DEPTH, SCALES[-1], needed[depth < cut]) for cut in np.unique(depth)[1::2]]
-    return np.concatenate(rows)
+    # Each component reads a few columns.
+    return np.asfortranarray(np.concatenate(rows))
 
 
 def probe(graph: CascadeGraph, nodes: np.ndarray, values: np.ndarray, rows: np.ndarray) -> Probe:
@@ -55,7 +56,7 @@ def probe(graph: CascadeGraph, nodes: np.ndarray, values: np.ndarray, rows: np.n
     timed = rows.dtype != bool
     try:
         return Whole(Component(graph, nodes, values, timed), rows)
-    except InputError:
+    except TooLarge:
         if timed or graph.on_cycle[nodes].any() or np.isin(values, (0, 1)).any():
             raise
     return Patches(graph, nodes, values, rows)
@@ -65,10 +66,8 @@ class Whole:
     def __init__(self, component: Component, rows: np.ndarray) -> None:
         self.free, self._component = component.free, component
         self._codes = distinct(component.encode(rows))[0]
-        require(
-            component.work(self._codes) <= MOST_WORK * (1 + 5 * component.cyclic),
-            f"The model is too large: {component} are too entangled to check. Use a part of the network.",
-        )
+        if component.work(self._codes) > MOST_WORK * (1 + 5 * component.cyclic):
+            raise TooLarge(f"{component} are too entangled to check. Use a part of the network.")
 
     def scores(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self._component.scores(self._codes, point)

@@ -5,7 +5,7 @@ from scipy import linalg
 
 from netsway.estimators.cascade.graph import CascadeGraph
 from netsway.estimators.cascade.likelihood import Component
-from netsway.estimators.errors import InputError
+from netsway.estimators.cascade.limits import TooLarge
 
 MOST_PARAMETERS = 2_000
 ROWS_PER_PARAMETER = 4
@@ -15,9 +15,9 @@ DOUBTFUL, NULL, MOVES = 1e-4, 1e-10, 1e-7
 
 def require_few_parameters(graph: CascadeGraph, nodes: np.ndarray, count: int, cure: str) -> None:
     if count > MOST_PARAMETERS:
-        raise InputError(
-            f"The model is too large: {graph.describe(nodes)} have {count:,} unknown parameters that must be "
-            f"treated together, and the limit is {MOST_PARAMETERS:,}. {cure}"
+        raise TooLarge(
+            f"{graph.describe(nodes)} have {count:,} unknown parameters that must be treated together, and "
+            f"the limit is {MOST_PARAMETERS:,}. {cure}"
         )
 
 

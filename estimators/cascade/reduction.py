@@ -25,7 +25,7 @@ class Quantity:
     function: Callable[..., Any] = lambda value: value
 
     def value(self, point: np.ndarray) -> float:
-        return self.function(*(point.item(i) for i in self.inputs)).real
+        return self.function(*map(point.item, self.inputs)).real
 
     def values(self, points: np.ndarray) -> np.ndarray:
         return self.function(*points.T[list(self.inputs)])
@@ -33,7 +33,7 @@ class Quantity:
     def gradient(self, point: np.ndarray) -> np.ndarray:
         gradient = np.zeros(len(point))
         for moved in self.inputs:
-            nudged = (point.item(i) + (i == moved) * STEP * 1j for i in self.inputs)
+            nudged = [point.item(i) + (i == moved) * STEP * 1j for i in self.inputs]
             gradient[moved] = self.function(*nudged).imag / STEP
         return gradient
 
@@ -77,13 +77,10 @@ class Reduction:
 
 def reduce(graph: CascadeGraph, fixed: np.ndarray) -> Reduction:
     unknown = np.isnan(fixed)
-    first_link = graph.first_link + np.searchsorted(graph.links[0], np.arange(len(graph.causes)))
     narrow = [
-        (cause, targets, first_link[cause] + np.arange(len(targets)))
-        for cause, targets in enumerate(graph.causes.values())
-        if len(targets) <= 2
-        and unknown[first_link[cause] : first_link[cause] + len(targets)].all()
-        and (len(targets) == 1 or unknown[graph.rate_of[cause]])
+        (cause, targets, links)
+        for cause, (targets, links) in enumerate(zip(graph.causes.values(), graph.links_of, strict=True))
+        if len(targets) <= 2 and unknown[links].all() and (len(targets) == 1 or unknown[graph.rate_of[cause]])
     ]
     sharers = np.bincount([node for _, targets, _ in narrow for node in targets], minlength=len(graph))
     narrow = [entry for entry in narrow if len(entry[1]) == 2 or sharers[entry[1][0]] > 1]

@@ -1,12 +1,13 @@
 """Recognising the classes of graphs for which there are formulas."""
 
 from collections import Counter
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 from scipy.sparse import csgraph
 
-from netsway.estimators.cascade.graph import CascadeGraph, chain_path
+from netsway.estimators.cascade.causes import chain_path
+from netsway.estimators.cascade.graph import CascadeGraph
 
 MOST_SEARCHED = 2_000
 
@@ -18,14 +19,11 @@ def chain_layout(graph: CascadeGraph) -> tuple[list[int], np.ndarray] | None:
         return None
     cause_of = {targets: cause for cause, targets in graph.shared.items()}
     steps = []
-    for first, second in zip(path, path[1:], strict=False):  # noqa: RUF007
+    for first, second in pairwise(path):
         cause = cause_of.get((min(first, second), max(first, second)))
         if cause is None:
             return None
-        links = (
-            graph.first_link + 2 * cause + (first > second),
-            graph.first_link + 2 * cause + (first < second),
-        )
+        links = graph.links_of[cause][:: 1 if first < second else -1]
         steps.append((graph.arcs_into[second][0], graph.rate_of[cause], *links))
     return path, np.array(steps)
 
@@ -78,12 +76,11 @@ def interchangeable(graph: CascadeGraph, fixed: np.ndarray) -> list[np.ndarray]:
 
     Each set has a row per cause, with the positions of its unknown parameters.
     """
-    first_link = graph.first_link + np.searchsorted(graph.links[0], np.arange(len(graph.causes)))
+    known = np.nan_to_num(fixed, nan=-1)
     alike: dict[tuple[tuple[int, ...], bytes], list[np.ndarray]] = {}
     for cause, targets in graph.shared.items():
-        own = np.append(first_link[cause] + np.arange(len(targets)), graph.rate_of[cause])
-        key = targets, np.nan_to_num(fixed[own], nan=-1).tobytes()
-        alike.setdefault(key, []).append(own[np.isnan(fixed[own])])
+        own = np.append(graph.links_of[cause], graph.rate_of[cause])
+        alike.setdefault((targets, known[own].tobytes()), []).append(own[np.isnan(fixed[own])])
     return [np.array(rows) for rows in alike.values() if len(rows) > 1 and len(rows[0])]
 
 

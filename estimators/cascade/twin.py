@@ -91,9 +91,9 @@ def find_twin(identification: Identification, model: CascadeModel | None = None)
             start = model.values[first.free]
             for shift in SHIFTS:
                 point = _compensate(first, start, first.free == parameter, shift)
-                gap = (
-                    np.inf if point is None else np.abs(fresh.scores(point)[0] - fresh.scores(start)[0]).max()
-                )
+                if point is None:
+                    continue
+                gap = np.abs(fresh.scores(point)[0] - fresh.scores(start)[0]).max()
                 if gap < 100 * SAME:
                     values = model.values.copy()
                     values[first.free] = point

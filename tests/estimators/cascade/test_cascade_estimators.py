@@ -221,12 +221,18 @@ def test_cascades_that_the_model_cannot_give_are_refused():
         fit(cascade.Mle(), cascade.CascadeData.of(graph, rows, known={"p:a:b": 1}))
 
 
-def test_models_too_large_for_a_method_are_refused():
+def test_hidden_causes_are_not_named_twice():
+    graph = cascade.CascadeGraph.of(nx.DiGraph([("a", "b")]))
+    with pytest.raises(InputError, match="Leave out hidden"):
+        cascade.CascadeData.of(graph, [[0, 1], [1, 0]], hidden="chain")
+
+
+def test_models_too_large_for_a_method_are_skipped():
     with pytest.raises(Skip, match="too large"):
         fit(cascade.Bayes(), draw(nodes=40, samples=100).data)
     with pytest.raises(Skip, match="too large"):
         fit(cascade.ClosedForm(), draw(hidden="mixed", nodes=40, samples=100).data)
-    with pytest.raises(InputError, match=r"too large.*closed_form"):
+    with pytest.raises(Skip, match=r"too large.*closed_form"):
         fit(cascade.Mle(), draw(hidden="global", nodes=900, samples=100).data)
 
 

@@ -152,4 +152,12 @@ def test_impossible_requests_are_refused(kit):
     with pytest.raises(InputError, match="Give a value for 'q:0'"):
         cascade.CascadeModel.of(nx.DiGraph([(0, 1)]), "markovian", {"p:0:1": 0.5})
     with pytest.raises(InputError, match="limit is 20 nodes"):
-        cascade.CascadeModel.from_weights(nx.path_graph(30)).law()
+        cascade.CascadeModel.from_weights(nx.to_numpy_array(nx.path_graph(30))).law()
+
+
+def test_weights_are_read_as_probabilities_or_refused():
+    assert cascade.CascadeModel.from_weights(nx.DiGraph([(0, 1, {"weight": 0.3})])).values.tolist() == [0.3]
+    with pytest.raises(InputError, match="attribute 'weight'"):
+        cascade.CascadeModel.from_weights(nx.DiGraph([(0, 1, {"p": 0.3})]))
+    with pytest.raises(InputError, match="weight 3, which is no probability"):
+        cascade.CascadeModel.from_weights(nx.DiGraph([(0, 1, {"weight": 3})]))
