@@ -102,15 +102,7 @@ class PlantedGroups(Generator[TopologyData, TopologyTruth]):
         groups = [self._plant(network, root, rng) for root in roots]
         data, labels = self._draw(network, groups, self.traces, self.observations, rng)
         held_out = self._draw(network, groups, self.held_out, None, rng)[0] if self.held_out else None
-        arcs = pd.concat(
-            pd.DataFrame(
-                {"group": number, "source": members[source], "target": members[target], "strength": strength}
-            )
-            for number, (members, source, target, strength, _) in enumerate(groups, 1)
-        )
-        return Sample(
-            data, TopologyTruth(data, labels + 1, arcs[arcs.strength > 0].reset_index(drop=True), held_out)
-        )
+        return Sample(data, TopologyTruth(data, labels + 1, _arc_table(groups), held_out))
 
     def _network(self, rng: np.random.Generator) -> Network:
         if self.graph == "power_law":
@@ -173,10 +165,18 @@ class PlantedGroups(Generator[TopologyData, TopologyTruth]):
         kept = (sizes > 0) & (np.cumsum(counted) - counted < (observations or traces))
         trace, node, time = map(np.concatenate, zip(*parts, strict=True))
         rows, item = kept[trace], np.cumsum(kept) - 1
-        items = pd.RangeIndex(kept.sum())
-        return TopologyData.from_indices(network, items, node[rows], item[trace[rows]], time[rows]), labels[
-            kept
-        ]
+        adoptions = node[rows], item[trace[rows]], time[rows]
+        return TopologyData.from_indices(network, pd.RangeIndex(kept.sum()), *adoptions), labels[kept]
+
+
+def _arc_table(groups: list[Planted]) -> pd.DataFrame:
+    parts = [
+        (np.full(len(source), number), members[source], members[target], strength)
+        for number, (members, source, target, strength, _) in enumerate(groups, 1)
+    ]
+    group, source, target, strength = map(np.concatenate, zip(*parts, strict=True))
+    arcs = pd.DataFrame({"group": group, "source": source, "target": target, "strength": strength})
+    return arcs[strength > 0].reset_index(drop=True)
 
 
 @dataclass(frozen=True)
@@ -206,7 +206,7 @@ class Ordered(PlantedGroups):
         false = np.zeros(0, int)
         while missing.any():
             tried = np.repeat(np.arange(count), missing) * self.n + rng.integers(self.n, size=missing.sum())
-            new = np.setdiff1d(tried, np.append(cells, false))
+            new = np.setdiff1d(np.unique(tried), np.append(cells, false), assume_unique=True)
             false, missing = np.append(false, new), missing - np.bincount(new // self.n, minlength=count)
         kept = rng.random(len(cells)) >= self.noise
         trace, node = np.divmod(np.append(cells[kept], false), self.n)

@@ -29,6 +29,12 @@ class TopologyData:
     """Positions in `network.nodes`."""
     time: np.ndarray
 
+    def __post_init__(self) -> None:
+        require(
+            len(self.starts) == len(self.items) + 1 and self.starts[-1] == len(self.node) == len(self.time),
+            "starts must bound a slice of node and time for each item. Build the data with TopologyData.of.",
+        )
+
     @classmethod
     def of(
         cls,
@@ -105,8 +111,13 @@ class TopologyData:
         social = pd.Index(self.arcs[1].astype(np.int64) * n + self.arcs[0])
         return social.get_indexer(np.where((source < 0) | (target < 0), -1, target * n + source))
 
-    def take(self, kept: np.ndarray) -> "TopologyData":
+    def take(self, kept: ArrayLike) -> "TopologyData":
         """The traces that a mask picks."""
+        kept = np.asarray(kept)
+        require(
+            kept.dtype == bool and kept.shape == (len(self),) and kept.any(),
+            f"take needs True or False for each of the {len(self):,} items, and True for at least one.",
+        )
         rows = np.repeat(kept, self.sizes)
         starts = np.concatenate([[0], np.cumsum(self.sizes[kept])])
         return TopologyData(self.network, self.items[kept], starts, self.node[rows], self.time[rows])
@@ -128,6 +139,14 @@ class TopologyResult:
     """`item`, `group` and `probability`, for each group to which an item may well belong."""
     predict_size: Callable[[np.ndarray], np.ndarray] | None = None
     """From numbers of seeds to sizes of traces, for a baseline that predicts spread without arcs."""
+
+    def __post_init__(self) -> None:
+        for name, columns in (("groups", ["item", "group"]), ("arcs", ["group", "source", "target"])):
+            table = getattr(self, name)
+            require(
+                isinstance(table, pd.DataFrame) and set(columns) <= set(table.columns),
+                f"{name} must be a data frame with the columns {', '.join(columns)}.",
+            )
 
     @classmethod
     def of(

@@ -7,6 +7,9 @@ import numpy as np
 
 from netsway.estimators.topology.data import TopologyData
 
+HUB = 32
+"""A node with this many in-neighbours for each adopter looks the adopters up, rather than the neighbours."""
+
 
 class Exposures(NamedTuple):
     """Adoption i's exposures are the slice `starts[i]:starts[i + 1]` of the other two."""
@@ -46,7 +49,7 @@ def _scan(
     origin: np.ndarray,
 ) -> None:
     adoption_of = np.full(len(first), -1, np.int32)
-    count, filling = 0, len(arc) > 0
+    count, filling, places = 0, len(arc) > 0, np.empty(len(first), np.int64)
     for trace in range(len(traces) - 1):
         begin, end = traces[trace], traces[trace + 1]
         visible = begin
@@ -54,9 +57,18 @@ def _scan(
             while visible < end and (later or time[visible] < time[adoption]):
                 adoption_of[node[visible]] = visible
                 visible += 1
-            for place in range(first[node[adoption]], first[node[adoption] + 1]):
-                other = adoption_of[source[place]]
-                if filling and other >= begin:
-                    arc[count], origin[count] = number[place], other
-                count += other >= begin
+            low, high, size = first[node[adoption]], first[node[adoption] + 1], 0
+            if high - low > HUB * (end - begin):
+                for adopter in node[begin:visible]:
+                    places[size] = place = low + np.searchsorted(source[low:high], adopter)
+                    size += place < high and source[place] == adopter
+                places[:size].sort()
+            else:
+                for place in range(low, high):
+                    places[size] = place
+                    size += adoption_of[source[place]] >= begin
+            for found in range(size if filling else 0):
+                place = places[found]
+                arc[count + found], origin[count + found] = number[place], adoption_of[source[place]]
+            count += size
             starts[adoption + 1] = count

@@ -31,7 +31,7 @@ def fit_nodes(
     n, total = len(first) - 1, 0.0
     for share in weight:
         total += share
-    active, most_cases, most_slots = np.zeros(n), 0, 0
+    active, most_cases, most_slots, most_arcs = np.zeros(n), 0, 0, 0
     for node in range(n):
         adoptions = 0.0
         for case in range(first[node], first[node + 1]):
@@ -39,19 +39,23 @@ def fit_nodes(
         active[node] = adoptions
         most_cases = max(most_cases, first[node + 1] - first[node])
         most_slots = max(most_slots, starts[first[node + 1]] - starts[first[node]])
+        most_arcs = max(most_arcs, first_arc[node + 1] - first_arc[node])
     summary, strength = np.zeros(5 * n).reshape(5, n), np.zeros(len(source))
-    earlier, later, pace = np.zeros(len(source)), np.zeros(len(source)), np.zeros(len(source))
+    # By arc into the node at hand.
+    earlier, later, pace = np.zeros(most_arcs), np.zeros(most_arcs), np.zeros(most_arcs)
     log_timing = np.zeros(len(shared.timing))
     for each in range(LATER + 1, len(log_timing)):
         log_timing[each] = math.log(shared.timing[each])
     own_weight, chance, timing = np.zeros(most_cases), np.zeros(most_cases), np.zeros(most_slots)
-    cause_of, cause = np.zeros(len(source), np.int64), np.zeros(most_slots, np.int64)
+    cause_of, cause = np.zeros(most_arcs, np.int64), np.zeros(most_slots, np.int64)
     own_case, own_starts = np.zeros(most_cases, np.int64), np.zeros(most_cases + 1, np.int64)
 
     for node in range(n):
         if active[node] < LEAST_SUPPORT or (leak > 0 and not known[node]):
             continue
-        size = 0
+        size, begin, sources = 0, first_arc[node], source[first_arc[node] : first_arc[node + 1]]
+        for each in range(len(sources)):
+            earlier[each] = later[each] = pace[each] = cause_of[each] = 0
         for case in range(first[node], first[node + 1]):
             own_case[size] = case
             size += weight[trace[case]] > 0
@@ -59,14 +63,15 @@ def fit_nodes(
             case = own_case[place]
             own_weight[place], chance[place] = weight[trace[case]], shared.chance[case]
             for slot in range(starts[case], starts[case + 1]):
-                later[arc[slot]] += own_weight[place] * (kind[slot] == LATER)
-                earlier[arc[slot]] += own_weight[place] * (kind[slot] != LATER)
-                pace[arc[slot]] += own_weight[place] * log_timing[kind[slot]]
+                each = arc[slot] - begin
+                later[each] += own_weight[place] * (kind[slot] == LATER)
+                earlier[each] += own_weight[place] * (kind[slot] != LATER)
+                pace[each] += own_weight[place] * log_timing[kind[slot]]
 
         # The more in-neighbours are about, the likelier it is that one of them fits by chance.
         causes, rivals = 1, 0.0
-        for each in range(first_arc[node], first_arc[node + 1]):
-            rivals += min(active[source[each]] / active[node], 1.0)
+        for each in range(len(sources)):
+            rivals += min(active[sources[each]] / active[node], 1.0)
             if earlier[each] >= LEAST_SUPPORT:
                 cause_of[each] = causes
                 causes += 1
@@ -74,8 +79,8 @@ def fit_nodes(
         scale = np.zeros(causes)
         trials[0], failures[0] = total, total - active[node]
         p[0] = leak if leak > 0 else 0.3 * active[node] / total
-        for each in range(first_arc[node], first_arc[node + 1]):
-            j, seen = cause_of[each], active[source[each]]
+        for each in range(len(sources)):
+            j, seen = cause_of[each], active[sources[each]]
             if j:
                 trials[j], failures[j] = seen - later[each], seen - later[each] - earlier[each]
                 p[j] = 0.5 * earlier[each] / trials[j]
@@ -90,12 +95,9 @@ def fit_nodes(
         slots = 0
         for place in range(size):
             for slot in range(starts[own_case[place]], starts[own_case[place] + 1]):
-                each = arc[slot]
-                if kind[slot] != LATER and cause_of[each]:
-                    cause[slots], timing[slots] = (
-                        cause_of[each],
-                        scale[cause_of[each]] * shared.timing[kind[slot]],
-                    )
+                j = cause_of[arc[slot] - begin]
+                if kind[slot] != LATER and j:
+                    cause[slots], timing[slots] = j, scale[j] * shared.timing[kind[slot]]
                     slots += 1
             own_starts[place + 1] = slots
         by_cause = trials, failures, cost, np.zeros(causes)
@@ -103,10 +105,10 @@ def fit_nodes(
 
         summary[GAIN, node] = select(family, p)
         summary[COST, node], summary[LEAK, node] = 0.5 * math.log1p(p[0] * total) * (leak == 0), p[0]
-        for each in range(first_arc[node], first_arc[node + 1]):
-            j, plausible = cause_of[each], active[source[each]] >= PLAUSIBLE * active[node]
+        for each in range(len(sources)):
+            j, plausible = cause_of[each], active[sources[each]] >= PLAUSIBLE * active[node]
             if j:
-                strength[each] = p[j]
+                strength[begin + each] = p[j]
                 summary[COST, node] += cost[j] * (p[j] > 0)
                 summary[CONSIDERED, node] += plausible
                 summary[KEPT, node] += plausible and p[j] > 0

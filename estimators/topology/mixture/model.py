@@ -74,6 +74,7 @@ class Model:
         self.timed = False
         """Whether delays count, or only the order."""
         self.traces = len(evidence.data)
+        self._everyone = np.ones(self.traces)
         self._unexplained, self._successes = np.ones(len(evidence.node)), 0.0
         self.shared = evidence.shared(self._unexplained, np.zeros(KINDS))
         if faint:
@@ -186,7 +187,7 @@ class Model:
         self, weight: np.ndarray, members: np.ndarray | None = None, habits: Habits | None = None
     ) -> Group:
         data = self.evidence.data
-        n, marked = len(data.network), np.zeros(len(data.network), bool)
+        marked = np.zeros(len(data.network), bool)
         given = self.evidence.cases, self.shared, weight, marked
         if habits is None:
             summary, strength = fit_nodes(*given, 0.0, 0.0)
@@ -199,22 +200,32 @@ class Model:
             summary = np.where(better, usual, summary)
             strength = np.where(better[data.arcs[1]], usual_strength, strength)
         gain, cost, leak, considered, kept = summary
-        # Naming k members costs ln C(n, k), so the first must gain much, and one more among many little.
-        ranked = np.flatnonzero(gain > cost)
-        ranked = ranked[np.argsort((cost - gain)[ranked])]
-        place = np.arange(len(ranked))
-        naming = np.log(np.maximum((n - place) / (place + 1), 1))
-        size = np.argmax(np.append(0, np.cumsum((gain - cost)[ranked] - naming)))
-        members, arcs = np.sort(ranked[:size]), np.flatnonzero(strength > 0)
-        arcs = arcs[np.isin(data.arcs[1][arcs], members, kind="table")]
+        members, member_cost = _members(gain - cost)
+        inside, arcs = np.zeros(len(gain), bool), np.flatnonzero(strength > 0)
+        inside[members] = True
+        arcs = arcs[inside[data.arcs[1][arcs]]]
         plausible = considered[members].sum(), kept[members].sum()
         return Group(
-            members, leak[members], arcs, strength[arcs], cost[members].sum(), naming[:size].sum(), plausible
+            members, leak[members], arcs, strength[arcs], cost[members].sum(), member_cost, plausible
         )
 
     def _log_ratios(self, group: Group) -> np.ndarray:
-        everyone = np.ones(self.traces)
-        return log_ratios(self.evidence.cases, self.shared, group.parameters, everyone, NOTHING, NOTHING)
+        return log_ratios(
+            self.evidence.cases, self.shared, group.parameters, self._everyone, NOTHING, NOTHING
+        )
+
+
+def _members(profit: np.ndarray) -> tuple[np.ndarray, float]:
+    """The nodes that are worth naming as members, and the cost of naming them.
+
+    Naming k members costs ln C(n, k), so the first must gain much, and one more among many little.
+    """
+    ranked = np.flatnonzero(profit > 0)
+    ranked = ranked[(-profit[ranked]).argsort()]
+    place = np.arange(len(ranked))
+    naming = np.log(np.maximum((len(profit) - place) / (place + 1), 1))
+    size = np.concatenate([[0], (profit[ranked] - naming).cumsum()]).argmax()
+    return np.sort(ranked[:size]), naming[:size].sum()
 
 
 def _log_sum(terms: np.ndarray) -> np.ndarray:

@@ -108,41 +108,48 @@ def _separate(model: Model, most_groups: int) -> None:
     The likelihood can hardly tell such a group from its pieces, and the cost of naming members then favours
     the whole. As in PSC, a group should be connected.
     """
-    evidence, (source, target) = model.evidence, model.evidence.data.arcs
-    n = len(evidence.data.network)
     for group in list(model.groups):
-        ends = source[group.arcs], target[group.arcs]
-        _, piece = connected_components(sparse.csr_array((group.strengths, ends), (n, n)), directed=False)
-        weight = model.weight(group)
-        cases = (np.bincount(piece) > 2)[piece[evidence.node]] & (weight[evidence.cases.trace] > 0)
-        cells = evidence.cases.trace[cases], piece[evidence.node[cases]]
-        adopters = sparse.csr_array((np.ones(cases.sum()), cells), (model.traces, n))
-        home = np.where(np.diff(adopters.indptr) > 0, adopters.argmax(axis=1), -1)
-        homes = np.flatnonzero(np.bincount(home[home >= 0], weight[home >= 0]) >= 2 * FEWEST_TRACES)
-        crossing = weight @ (adopters.sum(axis=1) - adopters.max(axis=1).toarray())
-        if crossing < MOST_CROSSING * (weight @ adopters.sum(axis=1)) and 1 < len(
-            homes
-        ) <= most_groups + 1 - len(model.groups):
-            homeless = ~np.isin(home, homes) / len(homes)
-            change = model.propose(
-                [group], [weight * ((home == each) + homeless) for each in homes], SPLIT_STEPS
-            )
+        weights = _by_piece(model, group)
+        if 1 < len(weights) <= most_groups + 1 - len(model.groups):
+            change = model.propose([group], weights, SPLIT_STEPS)
             if change.likelihood_gain > 0:
                 model.apply(change)
 
 
+def _by_piece(model: Model, group: Group) -> list[np.ndarray]:
+    """The traces' weights in each piece that is home to enough of them; none if traces cross the pieces."""
+    evidence, weight = model.evidence, model.weight(group)
+    n, ends = len(evidence.data.network), tuple(end[group.arcs] for end in evidence.data.arcs)
+    _, piece = connected_components(sparse.csr_array((group.strengths, ends), (n, n)), directed=False)
+    large = np.bincount(piece) > 2
+    if large.sum() < 2:
+        return []
+    cases = large[piece[evidence.node]] & (weight[evidence.cases.trace] > 0)
+    cells = evidence.cases.trace[cases], piece[evidence.node[cases]]
+    adopters = sparse.csr_array((np.ones(cases.sum()), cells), (model.traces, n))
+    inside = adopters.sum(axis=1)
+    if weight @ (inside - adopters.max(axis=1).toarray()) >= MOST_CROSSING * (weight @ inside):
+        return []
+    home = np.where(inside > 0, adopters.argmax(axis=1), -1)
+    homes = np.flatnonzero(np.bincount(home[home >= 0], weight[home >= 0]) >= 2 * FEWEST_TRACES)
+    homeless = ~np.isin(home, homes)
+    return [weight * ((home == each) + homeless / len(homes)) for each in homes]
+
+
 def _clusters(features: sparse.csr_array, count: int, rng: np.random.Generator) -> np.ndarray:
     """Spherical k-means on rows of unit length, from seeds that are drawn far apart."""
-    rows = features.shape[0]
+    rows, transposed = features.shape[0], features.T
     similarity, nearest = np.zeros((rows, count)), np.zeros(rows)
     for cluster in range(count):
         distance = np.maximum(1 - nearest, 1e-9) ** 2
         seed = rng.choice(rows, p=distance / distance.sum())
-        similarity[:, cluster] = features @ features[[seed]].toarray()[0]
+        cells, centre = slice(*features.indptr[seed : seed + 2]), np.zeros(features.shape[1])
+        centre[features.indices[cells]] = features.data[cells]
+        similarity[:, cluster] = features @ centre
         nearest = np.maximum(nearest, similarity[:, cluster])
     for _ in range(CLUSTER_STEPS):
         own = np.eye(count)[np.argmax(similarity + 1e-9 * rng.random(similarity.shape), axis=1)]
-        centres = features.T @ own
+        centres = transposed @ own
         # A row is left out of its own centre, or a long row would never leave the cluster it fell into.
         products = features @ centres
         squares = (centres**2).sum(axis=0) - own * (2 * products - 1)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -15,6 +17,7 @@ from netsway.estimators.topology import (
     WholeGraph,
     predict_spread,
 )
+from netsway.estimators.topology.exposures import exposures
 from netsway.estimators.topology.spread import credit_spread, seeds_of
 from netsway.generators.topology import Continuous
 
@@ -107,3 +110,35 @@ def test_baselines_of_spread(example):
     expected = {"seeds": [2, 1, 1], "mean": [5, 5, 5], "regression": [4, 5.5, 5.5]}
     for spread, sizes in (expected | {"seeds_plus_mean": np.array([2, 1, 1]) + 11 / 3}).items():
         assert predict_spread(fit(Empty(spread), example), example, example) == pytest.approx(sizes)
+
+
+@pytest.mark.parametrize("later", [False, True])
+def test_exposures_match_a_plain_search_at_hubs_too(later):
+    graph = nx.gnm_random_graph(400, 3_000, seed=0, directed=True)
+    graph.add_edges_from((node, hub) for node in range(3, 400) for hub in (0, 1) if node % 5)
+    rng = np.random.default_rng(0)
+    rows = [
+        (node, item, rng.integers(5)) for item in range(60) for node in [0, 1, *rng.integers(400, size=5)]
+    ]
+    data = TopologyData.of(graph, table(*rows))
+    found, (source, target) = exposures(data, later=later), data.arcs
+    for adoption, trace in enumerate(data.trace):
+        others = np.flatnonzero((data.trace == trace) & (later | (data.time < data.time[adoption])))
+        expected = sorted(node for node in data.node[others] if graph.has_edge(node, data.node[adoption]))
+        own = slice(*found.starts[adoption : adoption + 2])
+        assert source[found.arc[own]].tolist() == data.node[found.origin[own]].tolist() == expected
+        assert (target[found.arc[own]] == data.node[adoption]).all()
+
+
+@pytest.mark.parametrize("kept", [[0, 1, 2], [True, False], [False] * 3])
+def test_take_needs_a_mask_that_keeps_something(example, kept):
+    with pytest.raises(InputError, match="True or False for each of the 3 items"):
+        example.take(kept)
+
+
+def test_malformed_data_and_results_are_refused(example):
+    with pytest.raises(InputError, match="for each item"):
+        replace(example, time=example.time[1:])
+    result = fit(WholeGraph(), example)
+    with pytest.raises(InputError, match="columns group, source, target"):
+        replace(result, arcs=result.arcs[["source", "target"]])
