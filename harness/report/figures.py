@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -117,6 +118,8 @@ def add_legend(figure: Figure, entries: Mapping[str, Mapping[str, Any]]) -> None
 
 
 def shorten(text: str, longest: int = LONGEST_LABEL) -> str:
+    """Users' text as a label. A control character would make an SVG file invalid."""
+    text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
     return text if len(text) <= longest else f"{text[: longest // 2]}…{text[1 - longest // 2 :]}"
 
 

@@ -43,7 +43,7 @@ def metric_by_factor(study: "Study", name: str) -> Figure | None:
     columns = 2 if len(panels) == 4 or sideways else 3
     figure, axes = new_figure(len(panels), columns, size, **{"sharex" if sideways else "sharey": True})
     looks, target = styles(study), study.definition(name).target
-    logarithmic = target is None and _spans_decades(rows.value)
+    logarithmic = _is_logarithmic(study, name, rows)
     for position, (panel, (title, factor, part)) in enumerate(zip(axes, panels, strict=True)):
         along, across = (panel.yaxis, panel.xaxis) if sideways else (panel.xaxis, panel.yaxis)
         _draw_panel(panel, part, looks, sideways)
@@ -74,21 +74,23 @@ def _drawable(study: "Study", name: str) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The metric's finite rows with their factors, and the legend. A far-off baseline is left out."""
     rows = study.metric(name)[["scenario", "estimator", "value", "mcse"]]
     rows = rows[np.isfinite(rows.value)]
-    legend = {label: style for label, style in styles(study).items() if label in set(rows.estimator)}
+    present = set(rows.estimator.unique())
+    legend = {label: style for label, style in styles(study).items() if label in present}
     others = rows[rows.estimator != study.baseline]
     margin = Z * others.mcse.fillna(0)
     span = (others.value + margin).max() - (others.value - margin).min()
     trivial = rows.value[rows.estimator == study.baseline]
     far = np.maximum(trivial - others.value.max(), others.value.min() - trivial) > BASELINE_STRETCH * span
-    if span > 0 and far.any() and not (study.definition(name).target is None and _spans_decades(rows.value)):
+    if span > 0 and far.any() and not _is_logarithmic(study, name, rows):
         rows = rows.drop(far.index[far])
         note = "off the scale" if far.all() else "partly off the scale"
         legend[f"{study.baseline} ({note})"] = legend.pop(str(study.baseline))
     return rows, legend
 
 
-def _spans_decades(values: pd.Series) -> bool:
-    return bool(values.min() > 0 and values.max() > LOG_SPAN * values.min())
+def _is_logarithmic(study: "Study", name: str, rows: pd.DataFrame) -> bool:
+    least, most = rows.value.min(), rows.value.max()
+    return study.definition(name).target is None and bool(least > 0 and most > LOG_SPAN * least)
 
 
 def _is_quantity(levels: pd.Series) -> bool:
@@ -132,7 +134,12 @@ def _draw_panel(panel: Axes, rows: pd.DataFrame, looks: dict[str, Any], sideways
     logarithmic = quantity and _is_geometric(levels)
     places = pd.Series(levels if quantity else np.arange(len(levels)), index=levels, dtype=float)
     places = np.log(places) if logarithmic else places
-    present = [label for label in looks if label in set(rows.estimator)]
+    groups = rows.assign(variance=rows.mcse**2).groupby(["estimator", "x"])
+    values = groups.value.mean().unstack("estimator").reindex(levels)
+    bars = (
+        (Z * np.sqrt(groups.variance.sum(min_count=1)) / groups.size()).unstack("estimator").reindex(levels)
+    )
+    present = [label for label in looks if label in values]
     # Estimators are set slightly apart, so that their bars do not hide each other.
     step = (
         min(np.ptp(places) / 100, np.diff(places).min(initial=np.inf) / 12)
@@ -141,19 +148,16 @@ def _draw_panel(panel: Axes, rows: pd.DataFrame, looks: dict[str, Any], sideways
     )
     few = len(levels) <= MOST_LEVELS
     for rank, label in enumerate(present):
-        own = rows[rows.estimator == label]
-        groups = own.assign(variance=own.mcse**2).groupby("x")
-        value = groups.value.mean()
-        bar = Z * np.sqrt(groups.variance.sum(min_count=1)) / groups.size()
-        order = places[value.index].sort_values().index
-        x = places[order] + step * (rank - (len(present) - 1) / 2)
+        known = values[label].notna().to_numpy()
+        value, bar = values[label].to_numpy()[known], bars[label].to_numpy()[known] if few else None
+        x = places.to_numpy()[known] + step * (rank - (len(present) - 1) / 2)
         x = np.exp(x) if logarithmic else x
         style = {**looks[label], "markersize": 4.5 if few else 1.5, "linewidth": 1.2 if few else 0.7}
         style["linestyle"] = "-" if quantity else "none"
         if sideways:
-            panel.errorbar(value[order], x, xerr=bar[order] if few else None, **style)
+            panel.errorbar(value, x, xerr=bar, **style)
         else:
-            panel.errorbar(x, value[order], yerr=bar[order] if few else None, **style)
+            panel.errorbar(x, value, yerr=bar, **style)
     if quantity:
         panel.margins(x=0.09)
     if logarithmic:
@@ -199,7 +203,7 @@ def nested_loop(study: "Study", name: str) -> Figure | None:
     for label, style in styles(study).items():
         if label in values:
             steps(top, values[label], color=style["color"])
-    if study.definition(name).target is None and _spans_decades(rows.value):
+    if _is_logarithmic(study, name, rows):
         top.set_yscale("log")
     top.set_ylabel(shorten(name))
     top.grid(True, axis="y", color=GRID)
@@ -230,7 +234,7 @@ def error_against_time(study: "Study", name: str) -> Figure | None:
             some = own.iloc[:: len(own) // 200 + 1]
             panel.plot(some.seconds, some.value, linestyle="none", markersize=4, alpha=0.35, **style)
             panel.plot(own.seconds.mean(), own.value.mean(), markersize=10, zorder=3, **style)
-    if study.definition(name).target is None and _spans_decades(rows.value):
+    if _is_logarithmic(study, name, rows):
         panel.set_yscale("log")
     panel.grid(True, color=GRID)
     add_legend(figure, {label: {**style, "linestyle": "none"} for label, style in legend.items()})

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from netsway.harness.store.files import write_atomically
@@ -99,9 +101,17 @@ def csv(frame: pd.DataFrame) -> bytes:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe; nothing else changes."""
     safe = frame.set_axis(_inert(pd.Series(frame.columns, dtype=object)), axis=1)
     for position, dtype in enumerate(frame.dtypes):
-        if not is_numeric_dtype(dtype):
+        if dtype == "float64":
+            safe.isetitem(position, _digits(frame.iloc[:, position]))
+        elif not is_numeric_dtype(dtype):
             safe.isetitem(position, _inert(frame.iloc[:, position]))
     return safe.to_csv(index=False, lineterminator="\n").encode()
+
+
+def _digits(column: pd.Series) -> pd.Series:
+    """Arrow spells floats several times faster than pandas. A whole one keeps its `.0`, and so its type."""
+    text = pc.replace_substring_regex(pa.array(column).cast(pa.string()), r"^-?\d+$", r"\0.0")
+    return pd.Series(text.to_numpy(zero_copy_only=False), column.index, object)
 
 
 def _inert(column: pd.Series) -> pd.Series:

@@ -95,6 +95,7 @@ def test_an_estimator_keeps_its_colour_where_others_are_absent(stored_study):
     "factors",
     [
         [{}],
+        [{"k": "\x1b[0m"}, {"k": "\x08"}],
         [{"flag": True}, {"flag": False}],
         [{"k": None}, {"k": 3}, {"k": "auto"}],
         [{"label": "a", "k": 1, "n": n} for n in (1, 2)] + [{"label": "b", "k": None, "n": 1}],

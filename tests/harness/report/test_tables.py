@@ -4,7 +4,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.console import Console
 
@@ -45,6 +45,15 @@ def test_csv_disarms_formulas_and_nothing_else():
     assert back["'=name"].tolist() == ["'" + text for text in risky] + ordinary
     assert set(back.x) == {"-0.1"}
     assert frame.iloc[0, 0] == risky[0]
+
+
+@settings(deadline=None, derandomize=True)
+@given(st.lists(st.floats(), min_size=1))
+def test_csv_gives_back_every_float(values):
+    frame = pd.DataFrame({"name": "a", "x": values})
+    pd.testing.assert_frame_equal(
+        pd.read_csv(io.BytesIO(tables.csv(frame)), float_precision="round_trip"), frame, check_exact=True
+    )
 
 
 FRAME = pd.DataFrame(
