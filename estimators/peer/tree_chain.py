@@ -111,7 +111,7 @@ class TreeChain:
         self.curves = self.bart.dependence(EXPOSURE, grid, self.bounds)
         self.predictors = [
             [self.bart.ranked(*column) for column in enumerate(draw[self.nodes].T, -draw.shape[1])]
-            for draw in (() if positions is None else positions)
+            for draw in (positions if positions is not None and hold else ())
         ]
 
     def burn_in(self, sweeps: int) -> None:

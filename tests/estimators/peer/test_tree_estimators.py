@@ -73,6 +73,14 @@ def test_ten_nodes_in_pieces_with_useless_covariates_and_a_wild_grid(estimator):
     assert acpi.lower[1] < 0 < acpi.upper[1]
 
 
+def test_the_oracle_can_split_on_a_rare_trait():
+    sample = LatentMixture(sigma=0.7, confounding=0).generate(rng())
+    rare = np.arange(100) < 10
+    data = replace(sample.data, followup=sample.data.followup + 100 * rare)
+    told, blind = (Oracle(**SHORT).fit(data, rng(), trait) for trait in (rare, np.zeros(100)))
+    assert told.draws.std(axis=1).mean() < blind.draws.std(axis=1).mean() / 2
+
+
 def test_threads_do_not_change_the_numbers(monkeypatch):
     data, estimator = LatentMixture(n=30).generate(rng()).data, LsmBart(**SHORT, latent_draws=10, chains=3)
     results = []
