@@ -1,4 +1,4 @@
-"""BART sweeps against dbarts and bartz; mixing and whole fits against dbarts."""
+"""BART sweeps against dbarts and bartz, and mixing against dbarts."""
 
 import itertools
 import os
@@ -6,15 +6,14 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from compare import Row, cpu_seconds, interleave, run_r
+from compare import Row, interleave, run_r
 
 from netsway.estimators.bart.model import Bart
 from netsway.estimators.convergence import ess
-from netsway.estimators.peer import LsmBart, LsmSoftBart
-from netsway.generators.peer import LatentMixture
 
 SIZES = {(100, 4): 500, (560, 4): 250, (10_000, 10): 100}
 """Sweeps of burn-in, and sweeps timed, by rows and predictors."""
@@ -24,15 +23,23 @@ Run = Callable[[int], tuple[float, np.ndarray]]
 
 
 def rows() -> Iterator[Row]:
-    if hasattr(os, "sched_setaffinity"):
-        # XLA sizes its thread pool from the cores it may use.
-        cores = os.sched_getaffinity(0)
-        os.sched_setaffinity(0, {max(cores)})
-    for (n, p), sweeps in SIZES.items():
-        yield sweep_row(n, p, sweeps)
-    yield mixing_row()
-    yield from whole_fit_rows()
-    if hasattr(os, "sched_setaffinity"):
+    with one_core():
+        for (n, p), sweeps in SIZES.items():
+            yield sweep_row(n, p, sweeps)
+        yield mixing_row()
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """JAX sizes its thread pool from the cores that the process may use. Only Linux can limit them."""
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    try:
+        yield
+    finally:
         os.sched_setaffinity(0, cores)
 
 
@@ -133,7 +140,7 @@ def sweep_row(n: int, p: int, sweeps: int) -> Row:
     }
     errors = {name: np.sqrt(np.mean((fits.mean(axis=0) - f) ** 2)) for name, fits in draws.items()}
     holds = errors["netsway"] <= ERROR_ALLOWANCE * errors["dbarts"]
-    return Row(f"BART sweep, n={n:,}, p={p}", costs, 5, _listed("RMSE of the posterior mean", errors), holds)
+    return Row(f"BART sweep, n={n:,}, p={p}", costs, 5, listed("RMSE of the posterior mean", errors), holds)
 
 
 def mixing_row() -> Row:
@@ -145,43 +152,8 @@ def mixing_row() -> Row:
     costs, draws = race(runs, lambda seconds, fits: seconds / np.median(ess(fits[None])), rounds=3)
     errors = {name: np.sqrt(np.mean((fits.mean(axis=1) - f) ** 2)) for name, fits in draws.items()}
     holds = errors["netsway"] <= ERROR_ALLOWANCE * errors["dbarts"]
-    return Row("BART, an effective sample of f(x), n=200", costs, 3, _listed("RMSE", errors), holds)
+    return Row("BART, an effective sample of f(x), n=200", costs, 3, listed("RMSE", errors), holds)
 
 
-def whole_fit_rows() -> Iterator[Row]:
-    """dbarts is handed the true positions, and draws the grid as we do: every fifth sweep after burn-in."""
-    sample = LatentMixture(sigma=0.7).generate(np.random.default_rng(0))
-    data, nodes = sample.data, sample.data.analysed
-    x = np.column_stack([data.exposure, data.baseline, sample.hidden])[nodes]
-    test = np.tile(x, (len(data.grid), 1))
-    test[:, 0] = data.grid.repeat(len(nodes))
-
-    def outcome_stage(seed: int) -> tuple[float, np.ndarray]:
-        burning, drawing, fits = dbarts(x, data.followup[nodes], 5000, 1000, 5, seed, test)
-        return burning + drawing, fits.reshape(1000, len(data.grid), -1).mean(axis=2)
-
-    def whole(kind: type[LsmBart]) -> Run:
-        kind(iterations=20, latent_draws=10).fit(data, np.random.default_rng(0))
-
-        def run(seed: int) -> tuple[float, np.ndarray]:
-            results = []
-            seconds = cpu_seconds(lambda: results.append(kind().fit(data, np.random.default_rng(seed))))
-            return seconds, results[0].draws[0]
-
-        return run
-
-    runs = {"lsm_bart": whole(LsmBart), "lsm_softbart": whole(LsmSoftBart), "dbarts": outcome_stage}
-    costs, curves = race(runs, lambda seconds, _: seconds, rounds=3)
-    sizes = {name: np.median(ess((each[..., -1] - each[..., 0]).T[None])) for name, each in curves.items()}
-    for name, target in (("lsm_bart", 4), ("lsm_softbart", 1)):
-        yield Row(
-            f"Whole {name} fit, n=100",
-            {"netsway": costs[name], "dbarts": costs["dbarts"]},
-            target,
-            _listed("effective samples of μ(6) − μ(4)", {"netsway": sizes[name], "dbarts": sizes["dbarts"]}),
-            sizes[name] >= sizes["dbarts"],
-        )
-
-
-def _listed(what: str, values: dict[str, float]) -> str:
+def listed(what: str, values: dict[str, float]) -> str:
     return f"{what}: " + ", ".join(f"{name} {value:.3g}" for name, value in values.items())

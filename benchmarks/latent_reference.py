@@ -16,21 +16,43 @@ def known_pairs(observed):
     return np.nonzero(known)
 
 
-def pymc_model(observed, rng):
+def listed_likelihood(observed, z, alpha, beta):
+    """Over a list of pairs. Indexing one axis at a time compiles to much faster code than indexing rows."""
+    import pytensor.tensor as pt
+
+    source, target = known_pairs(observed)
+    square = sum((z[:, k][source] - z[:, k][target]) ** 2 for k in range(LatentModel.dimension))
+    odds = alpha[observed.group[source]] - beta * pt.sqrt(square)
+    return pt.sum(
+        observed.network.adjacency.toarray()[source, target].astype(bool) * odds - pt.softplus(odds)
+    )
+
+
+def dense_likelihood(observed, z, alpha, beta):
+    """For one network, over a matrix of pairs in single precision, which JAX vectorises."""
+    import pytensor.tensor as pt
+
+    tied = (observed.network.adjacency.toarray() > 0).astype("float32")
+    known = np.zeros_like(tied)
+    known[known_pairs(observed)] = 1
+    z, alpha, beta = (variable.astype("float32") for variable in (z, alpha[0], beta))
+    square = sum((z[:, k, None] - z[:, k]) ** 2 for k in range(LatentModel.dimension))
+    # The root of a zero on the diagonal would have no gradient.
+    odds = alpha - beta * pt.sqrt(square + np.eye(len(tied), dtype="float32"))
+    return pt.sum(known * (tied * odds - pt.softplus(odds)), acc_dtype="float32")
+
+
+def pymc_model(observed, likelihood, rng):
     """The model, and a start from shortest paths, without which NUTS often settles in a folded map."""
     import pymc as pm
 
-    prior, (source, target) = LatentModel(), known_pairs(observed)
+    prior = LatentModel()
     layout = shortest_path_layout(observed, prior.dimension, rng)
     with pm.Model() as model:
         z = pm.Normal("z", 0, np.sqrt(prior.variance), shape=layout.shape)
         alpha = pm.Normal("alpha", 0, prior.alpha_sd, shape=observed.groups)
         beta = pm.HalfNormal("beta", prior.beta_sd)
-        # Indexing one axis at a time compiles to much faster code than indexing rows.
-        square = sum((z[:, k][source] - z[:, k][target]) ** 2 for k in range(prior.dimension))
-        intercept = alpha[0] if observed.groups == 1 else alpha[observed.group[source]]
-        odds = intercept - beta * pm.math.sqrt(square)
-        pm.Bernoulli("tie", logit_p=odds, observed=observed.network.adjacency.toarray()[source, target] > 0)
+        pm.Potential("ties", likelihood(observed, z, alpha, beta))
     start = {
         "z": layout * np.sqrt(prior.variance) / layout.std(),
         "alpha": np.full(observed.groups, 2.0),
@@ -47,7 +69,7 @@ def as_draws(observed: Observed, trace) -> LatentDraws:
 def nuts(observed, draws, rng):
     import pymc as pm
 
-    model, start = pymc_model(observed, rng)
+    model, start = pymc_model(observed, listed_likelihood, rng)
     options = {"progressbar": False, "compute_convergence_checks": False, "init": "adapt_diag"}
     trace = pm.sample(draws, tune=draws, chains=1, initvals=start, model=model, random_seed=rng, **options)
     return as_draws(observed, trace)

@@ -6,7 +6,6 @@ python benchmarks/validation/latent_space.py nuts | approximations | held_out DA
 import sys
 from dataclasses import replace
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -42,29 +41,19 @@ def nuts():
 
 
 def approximations():
-    """At n = 500: the low-rank covariance on the same latent draws, and thinning to a sixth of the pairs."""
+    """At n = 500: the low-rank covariance on the same latent draws as the exact one."""
     for name, alpha, beta in (("local ties", 6, 11), ("diffuse ties", -0.7, 2)):
-        data = (
-            LatentMixture(n=500, sigma=0.8, alpha=alpha, beta=beta).generate(np.random.default_rng(22)).data
-        )
-        low_rank = LsmGp()
+        generator = LatentMixture(n=500, sigma=0.8, alpha=alpha, beta=beta)
+        data = generator.generate(np.random.default_rng(22)).data
         with sharing(StageCache()):
-            exact = replace(low_rank, exact_up_to=500).fit(data, np.random.default_rng(1)).acpi
-            fits = {"low rank": low_rank.fit(data, np.random.default_rng(1)).acpi}
-        gradients = (
-            low_rank.chains * (low_rank.latent_warmup + low_rank.latent_draws) * sampler.Sampling.leaps
-        )
-        with mock.patch.object(sampler, "MOST_PAIRS", gradients * 500**2 / 2 / 5.5):
-            fits["low rank, thinned"] = low_rank.fit(data, np.random.default_rng(1)).acpi
+            forms = LsmGp(exact_up_to=500), LsmGp()
+            exact, low_rank = (form.fit(data, np.random.default_rng(1)).acpi for form in forms)
         length = exact["upper"] - exact["lower"]
-        print(f"{name}, exact: total {exact.iloc[-1, 2:].round(2).tolist()}")
-        for form, acpi in fits.items():
-            gap = np.sqrt(np.mean(((acpi["estimate"] - exact["estimate"]) / (length / 3.92)) ** 2))
-            ratio = np.mean((acpi["upper"] - acpi["lower"]) / length)
-            total = acpi.iloc[-1, 2:].round(2).tolist()
-            print(
-                f"  {form}: total {total}, estimates {gap:.2f} sd apart, intervals {ratio:.2f} times as long"
-            )
+        gap = np.sqrt(np.mean(((low_rank["estimate"] - exact["estimate"]) / (length / 3.92)) ** 2))
+        ratio = np.mean((low_rank["upper"] - low_rank["lower"]) / length)
+        totals = (acpi.iloc[-1, 2:].round(2).tolist() for acpi in (exact, low_rank))
+        print(f"{name}: total {next(totals)} exact and {next(totals)} low-rank")
+        print(f"  estimates {gap:.2f} sd apart, intervals {ratio:.2f} times as long")
 
 
 def held_out(folder):
