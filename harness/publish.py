@@ -50,8 +50,9 @@ class Publisher:
 
     def refresh(self) -> None:
         """Call it when fits are stored. If an update of MLflow is due, the driver waits for its summary."""
-        # Not sooner: Matplotlib looks for its font cache in the home folder, which is moved while Ray starts.
         if self._preparing.ident is None:
+            # This part reads the home folder, which moves while Ray starts, so it cannot go in the thread.
+            importlib.import_module("matplotlib.font_manager")
             self._preparing.start()
         start = time.monotonic()
         if not self._tracker or start < self._due:

@@ -59,22 +59,26 @@ def growing(key: str, prepare: Callable[..., Work], **fixed: int) -> Callable[[i
 
 ANALYSIS = "`load_study(DIR).comparisons`, with the summary"
 CASES = [
-    Case(ANALYSIS, "replications of 6 scenarios and 3 estimators", 5000, growing("replication", analysing)),
-    Case(ANALYSIS, "scenarios of 3 estimators and 100 replications", 200, growing("scenarios", analysing)),
-    Case(ANALYSIS, "estimators, whose pairs grow as their square", 4, growing("estimator", analysing)),
-    Case(ANALYSIS, "estimands", 20, growing("estimand", analysing)),
+    Case(ANALYSIS, "replications of 6 scenarios and 3 estimators", 2000, growing("replication", analysing)),
+    Case(ANALYSIS, "scenarios of 3 estimators and 100 replications", 100, growing("scenarios", analysing)),
+    Case(ANALYSIS, "estimators, whose pairs grow as their square", 3, growing("estimator", analysing)),
+    Case(ANALYSIS, "estimands", 10, growing("estimand", analysing)),
     Case(
         "`report`",
         "scenarios of 5 estimators",
         100,
         growing("scenarios", reporting, estimator=5, replication=20),
     ),
-    Case("`report`", "estimators", 3, growing("estimator", reporting)),
     Case(
         "`report` into a new MLflow store",
         "scenarios of 3 estimators",
-        6,
+        3,
         growing("scenarios", partial(reporting, tracking_uri="mlflow.db")),
     ),
-    Case("`import`, with its report", "replications of 18 rows", 2000, growing("replication", importing)),
+    Case(
+        "`import`, with its report",
+        "replications of 6 scenarios and 3 estimators",
+        1000,
+        growing("replication", importing),
+    ),
 ]

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 OVERVIEW = "overview"
 VIEW = "netsway"
 """The name of the saved view that shows a study's factors and headline metrics."""
+COUNTS = ("replications", "failed", "skipped")
 MOST_COLUMNS = 6
 LONGEST_NAME = 200
 LONGEST_VALUE = 5000
@@ -104,7 +105,7 @@ def runs(study: "Study") -> list[Run]:
     for scenario, stored in study.manifest.scenarios.items():
         levels = {key: level for key, level in stored.factors.items() if level is not None}
         numbers = {
-            _name(f"factor.{key}" if key in study.metrics else key): float(level)
+            _name(f"factor.{key}" if key in study.metrics or key in COUNTS else key): float(level)
             for key, level in levels.items()
             if isinstance(level, int | float) and math.isfinite(level)
         }
@@ -114,7 +115,7 @@ def runs(study: "Study") -> list[Run]:
                 continue
             settings = {f"estimator.{key}": value for key, value in identity.settings.items()}
             params = {**levels, "estimator": label, **settings}
-            totals = {"replications": count.ok, "failed": count.failed, "skipped": count.skipped}
+            totals = dict(zip(COUNTS, (count.ok, count.failed, count.skipped), strict=True))
             found.append(
                 Run(
                     key=digest([scenario, label]),

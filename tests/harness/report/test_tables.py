@@ -52,7 +52,7 @@ def test_csv_disarms_formulas_and_nothing_else():
 def test_csv_gives_back_every_float(values):
     frame = pd.DataFrame({"name": "a", "x": values})
     pd.testing.assert_frame_equal(
-        pd.read_csv(io.BytesIO(tables.csv(frame)), float_precision="round_trip"), frame, check_exact=True
+        pd.read_csv(io.BytesIO(tables.csv(frame))), frame, check_exact=True
     )
 
 

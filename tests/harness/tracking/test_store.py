@@ -33,6 +33,11 @@ def test_runs_are_readable_and_carry_factors_metrics_and_versions(stored_study, 
     assert runs["b | n=30"].data.metrics["failed"] == 1
 
 
+def test_a_factor_named_like_a_count_leaves_the_count_alone(stored_study):
+    (run,) = records.runs(stored_study({"a": [1, 2]}, [{"replications": 7}]))
+    assert (run.metrics["replications"], run.metrics["factor.replications"]) == (2, 7)
+
+
 def test_logging_again_updates_runs_in_place(stored_study, tracking_uri, tmp_path):
     folder = tmp_path / "study"
     begun = stored_study({"a": [5, 7]}, SWEEP[:1], out=folder, plan={"replications": 3})
