@@ -17,6 +17,8 @@ from netsway.estimators.errors import InputError, require
 EXAMPLES = 5
 LEAST_SHARE_MATCHED = 0.5
 DIGITS = 24
+BLOCK = 10_000
+"""Texts per pass, so that temporary arrays stay small."""
 WHOLE_WITH_POINT = re.compile(r"(-?(?:0|[1-9]\d*))[.,]0{1,2}|(-?(?:0|[1-9]\d*))\.0{4,}", re.ASCII)
 EXPONENT = re.compile(r"\d(?:[.,](\d+))?[eE]\+(\d\d)", re.ASCII)
 
@@ -59,8 +61,11 @@ def canonical_sort(texts: pa.Array) -> np.ndarray:
     """The permutation that sorts texts with digits by value, so that `10` follows `9`."""
     if pc.all(pc.ascii_is_decimal(texts), min_count=0).as_py():
         key = pc.ascii_lpad(texts, DIGITS, "0")
+    elif _alike_but_for_digits(texts):
+        key = texts
     else:
-        key = texts if _alike_but_for_digits(texts) else _with_digit_counts(texts)
+        parts = (texts[start : start + BLOCK] for start in range(0, len(texts), BLOCK))
+        key = pa.concat_arrays([_with_digit_counts(part) for part in parts])
     keys = pa.table({"key": key, "text": texts})
     return pc.sort_indices(keys, [("key", "ascending"), ("text", "ascending")]).to_numpy().astype(np.int64)
 

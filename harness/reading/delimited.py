@@ -140,8 +140,10 @@ def _parse(
         return "error" if stopped else "skip"
 
     names = [str(position) for position in range(width)]
+    spaced_quotes = b'"' in data and f'{delimiter} "'.encode() in data
+    columns: list[list[pa.Array]] = [[] for _ in names]
     try:
-        columns = pyarrow.csv.read_csv(
+        blocks = pyarrow.csv.open_csv(
             pa.BufferReader(data if data.endswith((b"\n", b"\r")) else data + b"\n"),
             # Rows are numbered only on one thread.
             pyarrow.csv.ReadOptions(
@@ -154,17 +156,17 @@ def _parse(
                 invalid_row_handler=set_aside,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        ).columns
+        )
+        # Trimmed block by block, so that no column is held twice.
+        for block in blocks:
+            for parts, cells in zip(columns, block.columns, strict=True):
+                if spaced_quotes:
+                    cells = pc.replace_substring_regex(cells, r'^ +"(.*)" *$', r"\1")
+                parts.append(pc.utf8_trim_whitespace(cells))
     except pa.ArrowInvalid:
-        if stopped:
-            return []
-        raise
-    spaced_quotes = b'"' in data and f'{delimiter} "'.encode() in data
-    for position, column in enumerate(columns):
-        if spaced_quotes:
-            column = pc.replace_substring_regex(column, r'^ +"(.*)" *$', r"\1")
-        columns[position] = pc.utf8_trim_whitespace(column)
-    return columns
+        if not stopped:
+            raise
+    return [pa.chunked_array(parts, pa.string()) for parts in columns]
 
 
 def _check_quotes(

@@ -51,7 +51,9 @@ def _cast(texts: pa.Array) -> np.ndarray:
 
 def parse_booleans(texts: pa.Array) -> np.ndarray:
     """1, 0, or NaN where a text is neither."""
-    texts = pc.replace_substring_regex(texts, r"^([01])(?:[.,]0+)?(?:[eE]\+0+)?$", r"\1")
+    texts = pc.replace_substring_regex(
+        pc.utf8_normalize(texts, "NFKC"), r"^([01])(?:[.,]0+)?(?:[eE]\+0+)?$", r"\1"
+    )
     return np.select([among(texts, TRUE), among(texts, FALSE)], [1.0, 0.0], np.nan)
 
 

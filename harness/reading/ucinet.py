@@ -44,6 +44,8 @@ class Header:
 
 
 def _words(text: str) -> list[str]:
+    if '"' not in text:
+        return text.replace(",", " ").split()
     return [quoted.strip() or bare for quoted, bare in WORD.findall(text)]
 
 

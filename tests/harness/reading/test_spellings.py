@@ -141,6 +141,10 @@ def test_a_mark_before_three_digits_is_asked_about(column, text, separator):
     assert sorted(read) == [1.234, 1234]
 
 
+def test_booleans(column):
+    assert column(["１", "0.0", "Y", "false"]).booleans("x").tolist() == [1, 0, 1, 0]
+
+
 def test_a_third_answer_names_the_missing_option(column):
     answers = ["Yes", "No", "Do not know"]
     with pytest.raises(InputError, match=r'row 4.*--missing "Do not know"'):
