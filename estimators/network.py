@@ -59,25 +59,27 @@ class Network:
         labels = nodes if isinstance(nodes, pd.Index) else pd.RangeIndex(nodes)
         n = len(labels)
         require_size(n, "The network")
-        rows, columns = np.asarray(source, np.int64), np.asarray(target, np.int64)
-        kept = rows != columns
+        rows, columns = np.asarray(source), np.asarray(target)
         if not directed:
             rows, columns = np.minimum(rows, columns), np.maximum(rows, columns)
-        cells = rows * n + columns
+        cells = rows.astype(np.int64) * n + columns.astype(np.int64)
+        cells[rows == columns] = -1  # Sorted to the front, where they are cut off.
         del rows, columns
         if weight is None:
-            cells = np.sort(cells[kept])
-            cells = cells[np.diff(cells, prepend=-1) > 0]
+            cells.sort()
+            cells = cells[_starts_of_runs(cells)]
             weights = np.ones(len(cells))
         else:
             weights = valid_weights(weight)
-            kept &= weights > 0
-            cells, weights = cells[kept], weights[kept]
-            order = np.argsort(cells)
-            first = np.flatnonzero(np.diff(cells[order], prepend=-1))
-            cells, weights = cells[order[first]], np.maximum.reduceat(weights[order], first)
+            cells[weights == 0] = -1
+            weights = weights[np.argsort(cells)]
+            cells.sort()
+            first = np.flatnonzero(_starts_of_runs(cells))
+            weights = np.maximum.reduceat(weights, first)
+            cells = cells[first]
         starts = np.searchsorted(cells, np.arange(n + 1) * n)
-        adjacency = sparse.csr_array((weights, cells % max(n, 1), starts), shape=(n, n))
+        cells %= max(n, 1)
+        adjacency = sparse.csr_array((weights, cells, starts), shape=(n, n))
         if not directed:
             adjacency = (adjacency + adjacency.T).tocsr()
         return cls(labels, adjacency, directed)
@@ -203,3 +205,10 @@ class Network:
         network = self.including(index)
         rows = positions(network.nodes, index)
         return (network, rows) if unlisted == "keep" else (network.subgraph(rows >= 0), rows[rows >= 0])
+
+
+def _starts_of_runs(cells: np.ndarray) -> np.ndarray:
+    """Marks the first of each run of equal cells, negative ones aside."""
+    first = cells >= 0
+    first[1:] &= cells[1:] != cells[:-1]
+    return first

@@ -56,7 +56,7 @@ def ties_of_matrix(matrix: Any) -> LabelledTies:
 
 def ties_of_graph(graph: Any, weight: str | None) -> LabelledTies:
     """Of an igraph or networkx graph, told by their methods so that neither library is imported."""
-    weights = None
+    weights: list[Any] | None = None
     if hasattr(graph, "get_edgelist"):
         labels = graph.vs["name"] if "name" in graph.vs.attributes() else range(graph.vcount())
         pairs = graph.get_edgelist()

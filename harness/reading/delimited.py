@@ -77,7 +77,8 @@ def _delimiter(data: bytes, name: str) -> str:
     sample = list(islice((line for line in lines if line and not line.startswith(("# ", "%"))), TOP))
     text = SURNAME_FIRST.sub("name", "\n".join(sample)[:SNIFFED_CHARACTERS])
     dialect = clevercsv.Detector().detect(text, delimiters=WORDS)
-    require(dialect, f"Cannot tell what separates the columns of {name}. Name it with --delimiter.")
+    if dialect is None:
+        raise InputError(f"Cannot tell what separates the columns of {name}. Name it with --delimiter.")
     delimiter = dialect.delimiter or ","  # A single column has none.
     _require_no_rival(delimiter, sample, name)
     return delimiter
