@@ -94,9 +94,8 @@ def climbing_row(n: int = 100, count: int = 1_000, arcs: int = 500, repetitions:
 
     def ours() -> None:
         for _ in range(repetitions):
-            scores["netsway"] = hill_climb(pack(*np.nonzero(matrix), count, n), count, source, target, "bic")[
-                1
-            ]
+            bits = pack(*np.nonzero(matrix), count, n)
+            _, scores["netsway"] = hill_climb(bits, count, source, target, "bic")
 
     with tempfile.TemporaryDirectory() as folder:
         names = np.array([f"v{node}" for node in range(n)])

@@ -41,7 +41,7 @@ def least_ranking(n: int, source: np.ndarray, target: np.ndarray) -> tuple[int, 
     while excess.any():
         distance = _distances(*inner.arrays, rank, np.where(excess > 0, 0, FAR))
         rank -= np.minimum(distance, distance[distance < FAR].max())
-        _drain(*inner.arrays, rank, excess)
+        inner.drain(rank, excess)
 
     flow = cyclic.copy()
     flow[cyclic] = inner.flow
@@ -73,6 +73,17 @@ class _Residual:
     @property
     def flow(self) -> np.ndarray:
         return self._step[self._forward] == 0
+
+    def drain(self, rank: np.ndarray, excess: np.ndarray) -> None:
+        """Sends excess to nodes that lack flow, along the arcs without slack, which rise by exactly 1."""
+        first, head, opposite, step = self.arrays
+        rise = rank[head] - np.repeat(rank, np.diff(first))
+        tight = np.flatnonzero(rise == step - step[opposite])
+        place = np.empty(len(head), np.int32)
+        place[tight] = np.arange(len(tight))
+        steps = step[tight]
+        _drain(np.searchsorted(tight, first), head[tight], place[opposite[tight]], steps, excess)
+        step[tight] = steps
 
 
 @numba.njit(cache=True, nogil=True)
@@ -113,16 +124,11 @@ def _distances(
 
 @numba.njit(cache=True, nogil=True)
 def _drain(
-    first: np.ndarray,
-    head: np.ndarray,
-    opposite: np.ndarray,
-    step: np.ndarray,
-    rank: np.ndarray,
-    excess: np.ndarray,
+    first: np.ndarray, head: np.ndarray, opposite: np.ndarray, step: np.ndarray, excess: np.ndarray
 ) -> None:
-    """Sends excess to nodes that lack flow along moves without slack, by Dinic's algorithm."""
-    n = len(rank)
-    depth, queue, path = np.empty(n, np.int64), np.empty(n, np.int64), np.empty(n, np.int64)
+    """Dinic's algorithm, on all the open moves."""
+    n = len(excess)
+    depth, queue, path = np.empty(n, np.int32), np.empty(n, np.int64), np.empty(n, np.int64)
     sent = True
     while sent:
         sent, size, done = False, 0, 0
@@ -137,7 +143,7 @@ def _drain(
             done += 1
             for move in range(first[node], first[node + 1]):
                 other = head[move]
-                if (step[move] != 0) & (rank[other] == rank[node] + step[move]) & (depth[other] < 0):
+                if (step[move] != 0) & (depth[other] < 0):
                     depth[other], queue[size] = depth[node] + 1, other
                     size += 1
         untried = first.copy()
@@ -153,8 +159,7 @@ def _drain(
                     node, sent = sender, True
                 elif move < first[node + 1]:
                     other = head[move]
-                    tight = (step[move] != 0) & (rank[other] == rank[node] + step[move])
-                    if tight & (depth[other] == depth[node] + 1):
+                    if (step[move] != 0) & (depth[other] == depth[node] + 1):
                         path[depth[node]], node = move, other
                     else:
                         untried[node] += 1
