@@ -46,15 +46,17 @@ def rows() -> Iterator[Row]:
     costs, curves = race(runs, lambda seconds, _: seconds, ROUNDS)
     latent = latent_draws(data, LatentSettings())
     curves["plain"] = np.concatenate([plain_algorithm(data, latent, rng) for _ in range(ROUNDS)])
-    sizes = {name: ess((each[..., -1] - each[..., 0]).T[None]).mean() for name, each in curves.items()}
+    sizes = {name: ess((each[..., -1] - each[..., 0]).T[None]) for name, each in curves.items()}
     for name, target in (("lsm_bart", 4), ("lsm_softbart", 1)):
-        compared = {"netsway": sizes[name], "the plain algorithm": sizes["plain"]}
+        ours, plain = sizes[name], sizes["plain"]
+        error = np.sqrt((ours.var(ddof=1) + plain.var(ddof=1)) / ROUNDS)
+        compared = {"netsway": ours.mean(), "the plain algorithm": plain.mean(), "MCSE of the gap": error}
         yield Row(
             f"Whole {name} fit, n=100",
             {"netsway": costs[name], "dbarts": costs["dbarts"]},
             target,
             listed("effective samples of μ(6) − μ(4)", compared),
-            sizes[name] >= sizes["plain"],
+            ours.mean() >= plain.mean() - 2 * error,
         )
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, ndtr
 
 from netsway.estimators.errors import InputError, require
 from netsway.estimators.latent_space.simulate import draw_ties
@@ -164,8 +164,6 @@ class PeerGenerator(Generator[PeerData, PeerTruth]):
         return expit(self.steepness * (exposure - self.midpoint))
 
     def _as_scores(self, followup: np.ndarray, potential: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        from scipy.special import ndtr
-
         cuts = np.quantile(followup, np.arange(1, self.levels) / self.levels)
         expected = 1 + ndtr((potential[..., None] - cuts) / self.followup_noise).sum(axis=-1)
         return 1.0 + np.searchsorted(cuts, followup), expected

@@ -107,3 +107,11 @@ def test_short_chains_are_extended_and_threads_change_nothing(monkeypatch):
         found.append(sample(observed, LatentModel(), Sampling(2, 10, 40, extend=3), np.random.default_rng(7)))
     assert found[0].positions.shape == (2, 30, 30, 2)
     assert np.array_equal(found[0].positions, found[1].positions)
+
+
+def test_the_limit_on_work_never_changes_the_model(monkeypatch):
+    observed, _ = observe(LatentMixture(n=300, sigma=1.0), 8)
+    within = sample(observed, LatentModel(), Sampling(draws=5, warmup=10), np.random.default_rng(8))
+    monkeypatch.setattr("netsway.estimators.latent_space.sampler.MOST_PAIRS", 1)
+    beyond = sample(observed, LatentModel(), Sampling(draws=5, warmup=10, extend=4), np.random.default_rng(8))
+    assert np.array_equal(within.positions, beyond.positions)

@@ -9,6 +9,7 @@ from netsway.estimators.errors import InputError, Skip
 from netsway.estimators.network import Network
 from netsway.estimators.peer import LsmBart, LsmSemiBart, LsmSoftBart, Naive, Oracle, PeerData, PymcBart, Zero
 from netsway.estimators.peer.lsm_semibart import SemiChain
+from netsway.estimators.peer.tree_chain import TreeChain
 from netsway.generators.peer import LatentMixture
 
 SHORT = {"trees": 30, "iterations": 300}
@@ -79,6 +80,13 @@ def test_the_oracle_can_split_on_a_rare_trait():
     data = replace(sample.data, followup=sample.data.followup + 100 * rare)
     told, blind = (Oracle(**SHORT).fit(data, rng(), trait) for trait in (rare, np.zeros(100)))
     assert told.draws.std(axis=1).mean() < blind.draws.std(axis=1).mean() / 2
+
+
+def test_the_trees_pass_through_the_positions_once_in_the_burn_in_and_five_times_after_it(monkeypatch):
+    taken = []
+    monkeypatch.setattr(TreeChain, "take_draw", lambda chain, draw: taken.append(draw % 20))
+    LsmBart(trees=5, iterations=400, latent_draws=20).fit(LatentMixture(n=30).generate(rng()).data, rng())
+    assert taken == 6 * list(range(20))
 
 
 def test_threads_do_not_change_the_numbers(monkeypatch):
