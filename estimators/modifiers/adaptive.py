@@ -77,18 +77,26 @@ class Adaptive:
         terms += [Term(rows, by_arm) for rows in blocks for by_arm in sides]
         fit = _Fit.of(terms, target, arm, logistic)
         admitted: set[tuple[bool, int, int]] = set()
-        for _ in range(ROUNDS if len(self.features.traits) else 0):
-            size = len(terms)
-            for by_arm in sides:
-                factor = arm if by_arm else 1.0
-                wanted = self._wanted(fit.residual * factor, fit.noise * fit.weight * factor**2)
-                new = [(by_arm, *pair) for pair in wanted if (by_arm, *pair) not in admitted][:NEW_PER_ROUND]
-                admitted.update(new)
-                terms += [Term(self._term_rows(j, k), by_arm) for _, j, k in new]
-            if len(terms) == size:
-                break
-            fit = _Fit.of(terms, target, arm, logistic, fit)
+        # Where overlap is poor, a bend that the arms share can pass for one in the effect, which is then
+        # extrapolated wildly. So the shared part grows first, and the effect only on what that leaves.
+        for growing in [(False,)] if logistic else [(False,), (False, True)]:
+            for _ in range(ROUNDS if len(self.features.traits) else 0):
+                new = [term for by_arm in growing for term in self._admit(fit, arm, by_arm, admitted)]
+                if not new:
+                    break
+                terms += new
+                fit = _Fit.of(terms, target, arm, logistic, fit)
         return terms, fit
+
+    def _admit(
+        self, fit: "_Fit", arm: np.ndarray, by_arm: bool, admitted: set[tuple[bool, int, int]]
+    ) -> list[Term]:
+        """The strongest of the wanted terms that are not in `admitted`, to which it adds them."""
+        factor = arm if by_arm else 1.0
+        wanted = self._wanted(fit.residual * factor, fit.noise * fit.weight * factor**2)
+        new = [(by_arm, *pair) for pair in wanted if (by_arm, *pair) not in admitted][:NEW_PER_ROUND]
+        admitted.update(new)
+        return [Term(self._term_rows(j, k), by_arm) for _, j, k in new]
 
     def _wanted(self, residual: np.ndarray, expected_square: np.ndarray) -> list[tuple[int, int]]:
         """Terms that the residual calls for, strongest first: (j, k) for a product, (j, -1) for a curve."""

@@ -32,6 +32,8 @@ class DoublyRobust(CommonSettings, Estimator[ModifierData, ModifierResult]):
     two steps in the network or within a group. This test is ours, not the paper's.
     """
 
+    version = 2
+
     level: float = 0.05
     """The most that the chance of flagging any non-modifier may be."""
     test: Literal["marginal", "partial"] = "marginal"

@@ -8,7 +8,10 @@ import numpy as np
 
 LEAST_NOISE = 1e-6
 """As a share of the outcome's variance. Without it, noiseless data would make rounding error significant."""
+RARE = 0.2
+"""An arm is rare among units whose chance of it is below this fraction of its overall share."""
 POOR_OVERLAP = 0.05
+"""The share of such units above which a fit warns."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +27,14 @@ class Scores:
     @cached_property
     def clipped(self) -> np.ndarray:
         """The propensity, kept `clip` from 0 and 1, or less if an arm is so small that most would be cut."""
+        low, high = self._overlapping
+        return self.propensity.clip(min(self.clip, low), max(1 - self.clip, high))
+
+    @property
+    def _overlapping(self) -> tuple[float, float]:
+        """The propensities between which neither arm is rare."""
         share = self.treatment.mean()
-        return self.propensity.clip(min(self.clip, share / 5), 1 - min(self.clip, (1 - share) / 5))
+        return RARE * share, 1 - RARE * (1 - share)
 
     @cached_property
     def correction(self) -> np.ndarray:
@@ -49,9 +58,11 @@ class Scores:
         return float(np.mean(self.clipped != self.propensity))
 
     def cautions(self) -> Iterator[str]:
-        if self.clipped_share > POOR_OVERLAP:
+        low, high = self._overlapping
+        if (outside := np.mean((self.propensity < low) | (self.propensity > high))) > POOR_OVERLAP:
             yield (
-                f"Overlap is poor: {self.clipped_share:.0%} of the units are nearly sure of their arm, and "
-                "their propensities were clipped. Their effects are extrapolated, in the tests too. Consider "
-                "keeping only those who could be in either arm."
+                f"Overlap is poor: {outside:.0%} of the units have a chance of treatment below {low:.1%} or "
+                f"above {high:.1%}. Their effects are largely extrapolated, so if the effect is different "
+                "among them, the intervals are too short. Consider keeping only those who could be in either "
+                "arm."
             )

@@ -84,6 +84,30 @@ def test_a_confounder_that_needs_trees():
     assert linear.lower > 1.5
 
 
+def selected(steepness, seed):
+    """The effect is 1 for everyone, and the outcome bends where one arm is rare."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=600)
+    treatment = rng.random(600) < expit(steepness * x)
+    outcome = np.exp(x) + treatment + rng.normal(size=600)
+    table = pd.DataFrame({"x": x, "treatment": treatment, "outcome": outcome})
+    return ModifierData.of(None, table, covariates=["x"])
+
+
+def test_a_bend_that_the_arms_share_is_not_taken_for_an_effect_under_poor_overlap():
+    runs = 60
+    ate = pd.DataFrame(fit(DoublyRobust(), selected(2.5, seed)).effects.iloc[0] for seed in range(runs))
+    assert ((ate.lower < 1) & (ate.upper > 1)).mean() > 0.95 - 2.5 * np.sqrt(0.05 * 0.95 / runs)
+    assert abs(ate.estimate.mean() - 1) < 3 * ate.estimate.sem()
+
+
+@pytest.mark.parametrize(("steepness", "warned"), [(0.5, False), (1.5, True)])
+def test_poor_overlap_is_named_before_propensities_need_clipping(steepness, warned):
+    result = fit(DoublyRobust(), selected(steepness, 0))
+    assert any("Overlap is poor" in note for note in result.notes) == warned
+    assert result.diagnostics["clipped"] < 0.05
+
+
 @pytest.mark.parametrize("estimator", [Iota(), Iota(smoother="linear"), CausalForest(trees=20)])
 def test_iota_flags_the_strong_modifiers_and_not_the_ages(estimator):
     iota2 = fit(estimator, trial().data).modifiers.set_index("modifier").iota2
