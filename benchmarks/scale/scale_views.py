@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ import netsway
 from netsway.harness.importing import REQUIRED, imported_study
 from netsway.harness.reading import Reader
 from netsway.harness.store.writer import StudyWriter
+from netsway.harness.tracking import records
 
 USUAL = {"scenarios": 6, "estimator": 3, "replication": 100, "estimand": 1}
 
@@ -44,8 +44,15 @@ def analysing(folder: Path, **sizes: int) -> Work:
     return lambda: netsway.load_study(study).comparisons
 
 
-def reporting(folder: Path, tracking_uri: str = "none", **sizes: int) -> Work:
-    return command(folder, "report", write_study(folder, **sizes), "--tracking-uri", tracking_uri)
+def reporting(folder: Path, **sizes: int) -> Work:
+    return command(folder, "report", write_study(folder, **sizes), "--tracking-uri", "none")
+
+
+def logging(folder: Path, **sizes: int) -> Work:
+    from netsway.harness.tracking.store import Store
+
+    study, store = netsway.load_study(write_study(folder, **sizes)), Store(f"sqlite:///{folder}/mlflow.db")
+    return lambda: store.log_runs(records.experiment(study), records.runs(study), "FINISHED")
 
 
 def importing(folder: Path, **sizes: int) -> Work:
@@ -70,10 +77,10 @@ CASES = [
         growing("scenarios", reporting, estimator=5, replication=20),
     ),
     Case(
-        "`report` into a new MLflow store",
+        "Logging to MLflow, once it has started",
         "scenarios of 3 estimators",
-        3,
-        growing("scenarios", partial(reporting, tracking_uri="mlflow.db")),
+        5,
+        growing("scenarios", logging),
     ),
     Case(
         "`import`, with its report",
