@@ -1,4 +1,4 @@
-"""The `cascade` task: its checker, simulator, estimators, generators and commands."""
+"""The `cascade` task: its checker, simulator, estimators, generators and `fit`."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -62,11 +62,6 @@ def generating(nodes: int, _: Path) -> Work:
     return lambda: [drawn(hidden, nodes) for hidden in CLASSES]
 
 
-def identify_command(nodes: int, folder: Path) -> Work:
-    drawn("chain", nodes, 1).graph.network.edge_table().to_csv(folder / "edges.csv", index=False)
-    return command(folder, "identify", "--network", "edges.csv", "--hidden", "chain")
-
-
 def fit_command(nodes: int, folder: Path) -> Work:
     model = RandomCascades("markovian", nodes).model(np.random.default_rng(7))
     model.graph.network.edge_table().to_csv(folder / "edges.csv", index=False)
@@ -98,6 +93,5 @@ CASES = [
     Case("`identify`", "nodes, each of five classes", 500, identifying),
     Case("`spread`, 10,000 runs", "nodes, with hubs", 10_000, simulating),
     Case("the five generators", "nodes, 5,000 cascades", 200, generating),
-    Case("`netsway identify`", "nodes in a chain", 100, identify_command),
     Case("`fit cascade`", "nodes, 5,000 cascades", 20, fit_command),
 ]
