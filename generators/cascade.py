@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from netsway.estimators.cascade.graph import CascadeGraph
 from netsway.estimators.cascade.likelihood import distinct
 from netsway.estimators.cascade.model import CascadeModel, all_states
 from netsway.estimators.cascade.structure import chain_layout
-from netsway.estimators.errors import require
+from netsway.estimators.errors import require, unknown
 from netsway.estimators.network import Network
 from netsway.generators.contract import Generator, Sample
 
@@ -23,6 +23,8 @@ HIGHEST_RATE = 0.9
 NEAR_EDGE = 0.002
 REACH = 3
 MOST_CELLS = 2e9
+Causes = Literal["markovian", "chain", "semi_markovian", "global", "mixed"]
+Known = Literal["none", "p1", "half", "r", "q1", "q2", "p1_r", "p1_q2"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,7 @@ class RandomCascades(Generator[CascadeData, CascadeTruth]):
     at most 90% of the cascades.
     """
 
-    hidden: Literal["markovian", "chain", "semi_markovian", "global", "mixed"] = "markovian"
+    hidden: Causes = "markovian"
     nodes: int = 5
     samples: int = 10_000
     density: float = 0.6
@@ -57,7 +59,7 @@ class RandomCascades(Generator[CascadeData, CascadeTruth]):
     """If given, the probability of every hidden arc of a shared cause."""
     extreme: float = 0.0
     """The share of arcs whose probability is 0.002 or 0.998 instead."""
-    known: Literal["none", "p1", "half", "r", "q1", "q2", "p1_r", "p1_q2"] = "none"
+    known: Known = "none"
     """In a chain, what estimators are told. `half` is the rates of the later half of the causes."""
     backward: float = 0.0
     """The chance that an arc also runs backwards, which makes cycles."""
@@ -65,6 +67,9 @@ class RandomCascades(Generator[CascadeData, CascadeTruth]):
     """Whether activation times are observed, and not only final states."""
 
     def __post_init__(self) -> None:
+        for name, choices in (("hidden", get_args(Causes)), ("known", get_args(Known))):
+            if getattr(self, name) not in choices:
+                raise unknown(name, getattr(self, name), choices)
         require(self.nodes >= 2 and self.samples >= 1, "nodes must be at least 2 and samples at least 1.")
         require(self.most_parents >= 1, "most_parents must be at least 1.")
         require(0 < self.low <= self.high < 1, "low and high must satisfy 0 < low ≤ high < 1.")

@@ -3,19 +3,21 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from netsway.estimators.errors import InputError, require
+from netsway.estimators.errors import InputError, require, unknown
 from netsway.estimators.network import Network
 from netsway.estimators.topology.data import TopologyData
 from netsway.generators.contract import Generator, Sample
 from netsway.generators.graphs import barabasi_albert
 
 MOST_BATCHES = 1_000
+Family = Literal["power_law", "erdos_renyi"]
+Start = Literal["root", "anywhere"]
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ Adoptions = tuple[np.ndarray, np.ndarray, np.ndarray]
 class PlantedGroups(Generator[TopologyData, TopologyTruth]):
     """Each group grows along social ties from a random node, and a joining node gets parents within it."""
 
-    graph: Literal["power_law", "erdos_renyi"] = "power_law"
+    graph: Family = "power_law"
     n: int = 100
     density: float = 0.05
     """The share of pairs that are tied. A tie is an arc each way."""
@@ -74,6 +76,8 @@ class PlantedGroups(Generator[TopologyData, TopologyTruth]):
     """The number of further traces on which to score the prediction of spread."""
 
     def __post_init__(self) -> None:
+        if self.graph not in get_args(Family):
+            raise unknown("graph", self.graph, get_args(Family))
         require(2 <= self.smallest <= self.largest <= self.n, "Sizes need 2 ≤ smallest ≤ largest ≤ n.")
         require(0 <= self.weakest <= self.strongest <= 1, "Strengths need 0 ≤ weakest ≤ strongest ≤ 1.")
         require(self.imbalance >= 1, f"imbalance must be 1 or more, not {self.imbalance}.")
@@ -231,7 +235,7 @@ class Continuous(PlantedGroups):
     largest: int = 16
     weakest: float = 0.4
     leak: float = 0.02
-    start: Literal["root", "anywhere"] = "root"
+    start: Start = "root"
     """With `anywhere`, a cascade starts at a random member and every arc also runs backwards."""
     delay_spread: float = 1.0
     """The standard deviation of the log of a delay along one arc."""
@@ -248,6 +252,8 @@ class Continuous(PlantedGroups):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.start not in get_args(Start):
+            raise unknown("start", self.start, get_args(Start))
         for name in ("delay_spread", "resolution", "window", "background", "popularity", "activity"):
             require(getattr(self, name) >= 0, f"{name} must be 0 or more, not {getattr(self, name)}.")
 

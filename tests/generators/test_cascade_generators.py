@@ -42,7 +42,16 @@ def test_known_sets(known, names, suffices):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"nodes": 1}, {"known": "r"}, {"low": 0.8}, {"strength": 1}, {"density": 2}]
+    "settings",
+    [
+        {"nodes": 1},
+        {"known": "r"},
+        {"low": 0.8},
+        {"strength": 1},
+        {"density": 2},
+        {"hidden": "chains"},
+        {"hidden": "chain", "known": "q"},
+    ],
 )
 def test_impossible_settings_are_refused(settings):
     with pytest.raises(InputError):

@@ -45,6 +45,12 @@ def test_noise_trades_true_adoptions_for_false_ones():
     assert abs(false.mean() - 0.1) < 4 * np.sqrt(0.09 / len(false))
 
 
+@pytest.mark.parametrize("settings", [{"graph": "barabasi_albert"}, {"start": "roots"}])
+def test_an_unknown_choice_is_not_taken_for_another(settings):
+    with pytest.raises(InputError, match=f"Unknown {next(iter(settings))}"):
+        Continuous(**settings)
+
+
 def test_continuous_cascades_have_ties_and_unequal_groups():
     sample = draw(Continuous())
     assert sample.data.table().duplicated(["item", "time"]).mean() > 0.05
