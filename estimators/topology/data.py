@@ -141,7 +141,7 @@ class TopologyResult:
     """From numbers of seeds to sizes of traces, for a baseline that predicts spread without arcs."""
 
     def __post_init__(self) -> None:
-        for name, columns in (("groups", ["item", "group"]), ("arcs", ["group", "source", "target"])):
+        for name, columns in (("groups", ["item", "group"]), ("arcs", ["source", "target"])):
             table = getattr(self, name)
             require(
                 isinstance(table, pd.DataFrame) and set(columns) <= set(table.columns),

@@ -140,5 +140,5 @@ def test_malformed_data_and_results_are_refused(example):
     with pytest.raises(InputError, match="for each item"):
         replace(example, time=example.time[1:])
     result = fit(WholeGraph(), example)
-    with pytest.raises(InputError, match="columns group, source, target"):
-        replace(result, arcs=result.arcs[["source", "target"]])
+    with pytest.raises(InputError, match="columns source, target"):
+        replace(result, arcs=result.arcs[["group", "source"]])
