@@ -46,7 +46,7 @@ def approximations():
         generator = LatentMixture(n=500, sigma=0.8, alpha=alpha, beta=beta)
         data = generator.generate(np.random.default_rng(22)).data
         with sharing(StageCache()):
-            forms = LsmGp(exact_up_to=500), LsmGp()
+            forms = LsmGp(draws=1500, exact_up_to=500), LsmGp(draws=1500)
             exact, low_rank = (form.fit(data, np.random.default_rng(1)).acpi for form in forms)
         length = exact["upper"] - exact["lower"]
         gap = np.sqrt(np.mean(((low_rank["estimate"] - exact["estimate"]) / (length / 3.92)) ** 2))
