@@ -68,7 +68,7 @@ def _curves(study: "Study", scenarios: pd.DataFrame, parts: dict[str, pd.DataFra
     for panel, (estimator, rows) in zip(axes, parts.items(), strict=True):
         for shift, (name, look) in zip(np.linspace(-0.1, 0.1, len(looks)), looks.items(), strict=True):
             own, color = rows[rows.estimand == name], look["color"]
-            x, faces = own.scenario.map(place) + shift, np.where(own.real, color, "white")
+            x, faces = place[own.scenario].to_numpy() + shift, np.where(own.real, color, "white")
             panel.errorbar(x, own.value, Z * own.mcse.fillna(0), color=color, linewidth=1)
             panel.scatter(x, own.value, 20, faces, marker=look["marker"], edgecolors=color, zorder=3)
         panel.title.set_text(shorten(estimator))

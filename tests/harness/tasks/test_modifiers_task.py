@@ -81,3 +81,11 @@ def test_karnataka(netsway_cli, real_data, tmp_path):
     out = netsway_cli(*command, "--missing", "Do not know", "--missing", "Refuse to say").out
     assert "among 15,348 people" in out
     assert "clustered by the 71 groups" in out
+
+
+def test_a_sweep_is_drawn_when_the_estimators_have_different_candidates(netsway_cli, tmp_path):
+    study = "study=modifiers/units", "generator.n=256", "generator.unit=1,100", "replications=1"
+    netsway_cli("run", *study, "estimators=[doubly_robust,iota]", "--serial", "--out", "study")
+    rows = pd.read_parquet(tmp_path / "study/estimates")
+    assert rows.groupby("estimator").estimand.agg(frozenset).nunique() == 2
+    assert "How often each candidate is flagged" in (tmp_path / "study/report.html").read_text()
