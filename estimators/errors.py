@@ -2,6 +2,8 @@
 
 import difflib
 from collections.abc import Iterable
+from dataclasses import fields
+from typing import Any, Literal, get_args, get_origin
 
 MOST_CHOICES_SHOWN = 30
 
@@ -30,3 +32,11 @@ def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
 def require(condition: object, message: str) -> None:
     if not condition:
         raise InputError(message)
+
+
+def require_choices(settings: Any) -> None:
+    """Each field of a dataclass that is typed as a Literal must hold one of its values."""
+    for setting in fields(settings):
+        value, choices = getattr(settings, setting.name), get_args(setting.type)
+        if get_origin(setting.type) is Literal and value not in choices:
+            raise unknown(setting.name, value, choices)

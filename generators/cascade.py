@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from netsway.estimators.cascade.graph import CascadeGraph
 from netsway.estimators.cascade.likelihood import distinct
 from netsway.estimators.cascade.model import CascadeModel, all_states
 from netsway.estimators.cascade.structure import chain_layout
-from netsway.estimators.errors import require, unknown
+from netsway.estimators.errors import require, require_choices
 from netsway.estimators.network import Network
 from netsway.generators.contract import Generator, Sample
 
@@ -67,9 +67,7 @@ class RandomCascades(Generator[CascadeData, CascadeTruth]):
     """Whether activation times are observed, and not only final states."""
 
     def __post_init__(self) -> None:
-        for name, choices in (("hidden", get_args(Causes)), ("known", get_args(Known))):
-            if getattr(self, name) not in choices:
-                raise unknown(name, getattr(self, name), choices)
+        require_choices(self)
         require(self.nodes >= 2 and self.samples >= 1, "nodes must be at least 2 and samples at least 1.")
         require(self.most_parents >= 1, "most_parents must be at least 1.")
         require(0 < self.low <= self.high < 1, "low and high must satisfy 0 < low ≤ high < 1.")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr
 
-from netsway.estimators.errors import InputError, require
+from netsway.estimators.errors import InputError, require, require_choices
 from netsway.estimators.latent_space.simulate import draw_ties
 from netsway.estimators.network import Network
 from netsway.estimators.peer.data import PeerData
@@ -87,6 +87,7 @@ class PeerGenerator(Generator[PeerData, PeerTruth]):
     grid_points: int = 10
 
     def __post_init__(self) -> None:
+        require_choices(self)
         for name, least in {"n": 5, "networks": 1, "dimension": 1, "clusters": 1, "grid_points": 2}.items():
             require(
                 getattr(self, name) >= least, f"{name} must be at least {least}, not {getattr(self, name)}."

@@ -3,13 +3,13 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from netsway.estimators.errors import InputError, require, unknown
+from netsway.estimators.errors import InputError, require, require_choices
 from netsway.estimators.network import Network
 from netsway.estimators.topology.data import TopologyData
 from netsway.generators.contract import Generator, Sample
@@ -76,8 +76,7 @@ class PlantedGroups(Generator[TopologyData, TopologyTruth]):
     """The number of further traces on which to score the prediction of spread."""
 
     def __post_init__(self) -> None:
-        if self.graph not in get_args(Family):
-            raise unknown("graph", self.graph, get_args(Family))
+        require_choices(self)
         require(2 <= self.smallest <= self.largest <= self.n, "Sizes need 2 ≤ smallest ≤ largest ≤ n.")
         require(0 <= self.weakest <= self.strongest <= 1, "Strengths need 0 ≤ weakest ≤ strongest ≤ 1.")
         require(self.imbalance >= 1, f"imbalance must be 1 or more, not {self.imbalance}.")
@@ -252,8 +251,6 @@ class Continuous(PlantedGroups):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.start not in get_args(Start):
-            raise unknown("start", self.start, get_args(Start))
         for name in ("delay_spread", "resolution", "window", "background", "popularity", "activity"):
             require(getattr(self, name) >= 0, f"{name} must be 0 or more, not {getattr(self, name)}.")
 

@@ -14,7 +14,7 @@ from netsway.estimators.cascade.maximum import Maximum
 from netsway.estimators.cascade.model import CascadeModel
 from netsway.estimators.cascade.reduction import reduce
 from netsway.estimators.contract import Estimator
-from netsway.estimators.errors import require
+from netsway.estimators.errors import require, require_choices
 from netsway.estimators.parallel import thread_map
 
 
@@ -41,7 +41,7 @@ class Mle(Estimator[CascadeData, CascadeResult]):
 
     def __post_init__(self) -> None:
         require(self.starts >= 1, "starts must be at least 1.")
-        require(self.intervals in ("auto", "profile", "normal"), "intervals must be auto, profile or normal.")
+        require_choices(self)
 
     def fit(self, data: CascadeData, rng: np.random.Generator) -> CascadeResult:
         reduction = reduce(data.graph, data.fixed)

@@ -1,9 +1,8 @@
 """The settings that the task's estimators have in common."""
 
-from dataclasses import dataclass, fields
-from typing import Any, Literal, get_args, get_origin
+from dataclasses import dataclass
 
-from netsway.estimators.errors import require, unknown
+from netsway.estimators.errors import require, require_choices
 from netsway.estimators.modifiers.dependence import Variance
 from netsway.estimators.modifiers.features import FeatureSettings
 from netsway.estimators.modifiers.smoothing import Smoothing
@@ -23,11 +22,3 @@ class CommonSettings(FeatureSettings, Smoothing):
         require(self.folds >= 2, "folds must be 2 or more.")
         require(0 < self.clip < 0.5, "clip must be above 0 and below 0.5.")
         require_choices(self)
-
-
-def require_choices(settings: Any) -> None:
-    """Each field of a dataclass that is typed as a Literal must hold one of its values."""
-    for setting in fields(settings):
-        value, choices = getattr(settings, setting.name), get_args(setting.type)
-        if get_origin(setting.type) is Literal and value not in choices:
-            raise unknown(setting.name, value, choices)

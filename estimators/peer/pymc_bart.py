@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from netsway.estimators.contract import Estimator
-from netsway.estimators.errors import Skip, require
+from netsway.estimators.errors import Skip, require, require_choices
 from netsway.estimators.latent_space.draws import LatentDraws, align
 from netsway.estimators.latent_space.model import LatentModel, Observed
 from netsway.estimators.latent_space.start import shortest_path_layout
@@ -37,6 +37,7 @@ class PymcBart(Estimator[PeerData, PeerResult]):
     """After as many tuning steps."""
 
     def __post_init__(self) -> None:
+        require_choices(self)
         for name in ("trees", "position_draws", "tune", "draws", "dimension", "nuts_draws"):
             require(getattr(self, name) >= 1, f"{name} must be at least 1, not {getattr(self, name)}.")
 

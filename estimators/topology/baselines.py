@@ -1,13 +1,13 @@
 """What can be said without learning any topology."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from netsway.estimators.contract import Estimator
-from netsway.estimators.errors import unknown
+from netsway.estimators.errors import require_choices
 from netsway.estimators.topology.data import TopologyData, TopologyResult
 from netsway.estimators.topology.spread import seeds_of
 
@@ -23,8 +23,7 @@ class Empty(Estimator[TopologyData, TopologyResult]):
     them, or the least-squares line in the number of seeds."""
 
     def __post_init__(self) -> None:
-        if self.spread not in get_args(Spread):
-            raise unknown("spread", self.spread, get_args(Spread))
+        require_choices(self)
 
     def fit(self, data: TopologyData, rng: np.random.Generator) -> TopologyResult:
         labels = np.zeros(len(data), int)

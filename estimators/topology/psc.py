@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from netsway.estimators.contract import Estimator
-from netsway.estimators.errors import Skip, require
+from netsway.estimators.errors import Skip, require, require_choices
 from netsway.estimators.parallel import thread_map
 from netsway.estimators.topology.climbing import Criterion, hill_climb, pack, raises_probability
 from netsway.estimators.topology.dag import without_cycles
@@ -37,11 +37,7 @@ class PrimaFacie(Estimator[TopologyData, TopologyResult]):
         require(0 < self.alpha <= 1, f"alpha must be above 0 and at most 1, not {self.alpha}.")
         require(self.eta >= 0, f"eta must be 0 or more, not {self.eta}.")
         require(self.K >= 1 and self.draws >= 1, "K and draws must be 1 or more.")
-        require(self.order in ("random", "overlap"), f"order must be random or overlap, not {self.order!r}.")
-        require(
-            self.partition in ("sampling", "exhaustive"),
-            f"partition must be sampling or exhaustive, not {self.partition!r}.",
-        )
+        require_choices(self)
 
     def fit(self, data: TopologyData, rng: np.random.Generator) -> TopologyResult:
         return self._fit(data, None, rng)
@@ -68,10 +64,6 @@ class Psc(PrimaFacie):
 
     criterion: Criterion = "bic"
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        _check(self.criterion)
-
     def fit(self, data: TopologyData, rng: np.random.Generator) -> TopologyResult:
         return self._fit(data, self.criterion, rng)
 
@@ -83,14 +75,10 @@ class Pooled(Estimator[TopologyData, TopologyResult]):
     criterion: Criterion = "bic"
 
     def __post_init__(self) -> None:
-        _check(self.criterion)
+        require_choices(self)
 
     def fit(self, data: TopologyData, rng: np.random.Generator) -> TopologyResult:
         return _learn(Traces(data), [np.arange(len(data))], False, self.criterion, {}, rng)
-
-
-def _check(criterion: str) -> None:
-    require(criterion in ("bic", "aic"), f"criterion must be bic or aic, not {criterion!r}.")
 
 
 def _learn(
