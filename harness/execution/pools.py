@@ -63,12 +63,16 @@ class Placement:
             return ray_pool(job, self.workers, self.address)
 
         with ExitStack() as stack:
-            # A process that has imported Ray may have joined a cluster, and then means to use it.
-            if not self.serial and (self.workers or self.address or "ray" in sys.modules):
+            if not self.serial and (self.workers or self.address or _has_joined_a_cluster()):
                 yield stack.enter_context(on_ray())
             else:
                 here = stack.enter_context(closing(_SerialPool(job)))
                 yield here if self.serial else _GrowingPool(here, lambda: stack.enter_context(on_ray()))
+
+
+def _has_joined_a_cluster() -> bool:
+    """Without importing Ray, which a short study would wait for."""
+    return "ray" in sys.modules and sys.modules["ray"].is_initialized()
 
 
 class _SerialPool(Pool):

@@ -127,17 +127,24 @@ def local_ray(cores: int) -> Iterator[None]:
     ):
         try:
             with start:
-                _init(
-                    address="local",
-                    num_cpus=cores,
-                    include_dashboard=False,
-                    resources={"TPU": 0},
-                    object_store_memory=OBJECT_STORE_BYTES,
-                    _temp_dir=files,
-                )
+                _start(cores, files)
             yield
         finally:
             ray.shutdown()
+
+
+def _start(cores: int, files: str) -> None:
+    try:
+        _init(
+            address="local",
+            num_cpus=cores,
+            include_dashboard=False,
+            resources={"TPU": 0},
+            object_store_memory=OBJECT_STORE_BYTES,
+            _temp_dir=files,
+        )
+    except Exception as error:  # Some of Ray's are of no narrower type.
+        raise RunError(f"Ray could not start: {error}\nWith --serial, a study runs without it.") from error
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Ray gives the serial numbers: on one worker, on two, and on a cluster that loses a node."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -45,6 +46,33 @@ def test_by_default_a_long_study_moves_to_ray_and_a_short_one_never_imports_it(s
 
     assert uses_ray(tmp_path / "long", ray_start=(0.5, 0))
     assert not uses_ray(tmp_path / "short", ray_start=(60, 60))
+
+
+@pytest.fixture
+def broken_ray(monkeypatch):
+    """Ray is imported, as after an earlier study, and fails to start."""
+    from netsway.harness.execution import pools, ray_pool
+
+    def fail(**options):
+        raise Exception("The current node timed out during startup.")
+
+    monkeypatch.setattr(ray_pool.ray, "init", fail)
+    monkeypatch.setattr(pools.joblib, "cpu_count", lambda: 2)
+    return pools
+
+
+def test_a_short_study_does_not_start_a_ray_that_is_merely_imported(netsway_cli, broken_ray, monkeypatch):
+    monkeypatch.setattr(broken_ray, "WARM_UP_SECONDS", 600)
+    netsway_cli("run", *STUDY, "replications=2", "--config-dir", USER, "--out", "study")
+    assert set(netsway.load_study("study").results.status) == {"ok"}
+
+
+def test_a_ray_that_cannot_start_is_a_message(netsway_cli, broken_ray, monkeypatch):
+    monkeypatch.setattr(broken_ray, "WARM_UP_SECONDS", 0)
+    home = os.environ.get("HOME")
+    message = netsway_cli("run", *STUDY, "--config-dir", USER, "--out", "study", status=1).err
+    assert all(words in message for words in ("timed out", "--serial", "To resume"))
+    assert os.environ.get("HOME") == home
 
 
 def test_a_node_with_other_versions_is_refused(netsway_cli, monkeypatch):
