@@ -75,7 +75,11 @@ def _sample(data: bytes) -> io.StringIO:
 def _delimiter(data: bytes, name: str) -> str:
     lines = (line.rstrip("\n").strip(" ") for line in _sample(data))
     sample = list(islice((line for line in lines if line and not line.startswith(("# ", "%"))), TOP))
-    text = SURNAME_FIRST.sub("name", "\n".join(sample)[:SNIFFED_CHARACTERS])
+    require(sample, f"{name} holds only comments. Export it again.")
+    text = "\n".join(sample)[:SNIFFED_CHARACTERS]
+    # `Ann, Bo;Cy` holds no name if the header has as many commas as every row, and no other mark.
+    if len({line.count(",") for line in sample}) > 1 or re.search(r"[;|\t]", sample[0]):
+        text = SURNAME_FIRST.sub("name", text)
     dialect = clevercsv.Detector().detect(text, delimiters=WORDS)
     if dialect is None:
         raise InputError(f"Cannot tell what separates the columns of {name}. Name it with --delimiter.")

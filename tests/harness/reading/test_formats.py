@@ -166,7 +166,7 @@ def test_an_ambiguity_names_the_option_that_settles_it(reader, write, text, mess
 
 
 @pytest.mark.parametrize("mark", "\t;|")
-@pytest.mark.parametrize("above", ["", "source{}target\n", "Friends, wave 1\nsource{}target\n"])
+@pytest.mark.parametrize("above", ["", "source{}target\n", "Wave 1, May\nsource{}target\n", "Wave 1, May\n"])
 def test_names_with_commas_are_not_split(reader, write, mark, above):
     names = ["Jones, Bob", "Smith, Ann", "de Wit, Cy"]
     rows = "".join(f"{a}{mark}{b}\n" for a, b in itertools.permutations(names, 2))
@@ -176,6 +176,16 @@ def test_names_with_commas_are_not_split(reader, write, mark, above):
 def test_a_header_or_quotes_show_that_another_mark_is_no_separator(reader, write):
     for text in ("source,target,tags\n1,2,a;b\n2,3,c;d\n", '1,2,"a;b"\n2,3,"c;d"\n'):
         assert list(reader("--network", write(text)).network().nodes) == ["1", "2", "3"]
+
+
+def test_a_list_after_a_spaced_comma_is_no_name(reader, write):
+    table = reader().table(write("id, friends\nAnn, Bo;Cy\nBo, Ann;Cy\nCy, Ann;Bo\n"))
+    assert list(table.labels("id")) == ["Ann", "Bo", "Cy"]
+
+
+def test_a_file_of_comments_is_named_as_such(reader, write):
+    with pytest.raises(InputError, match="only comments"):
+        reader().table(write("# nothing yet\n"))
 
 
 def test_a_gz_file_that_a_browser_already_unpacked(reader, write):
