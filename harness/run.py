@@ -25,6 +25,7 @@ from netsway.harness.publish import Publisher
 from netsway.harness.seeds import digest
 from netsway.harness.store.extension import extend
 from netsway.harness.store.files import OUTPUT_ROOT
+from netsway.harness.store.folder import UNFINISHED
 from netsway.harness.store.manifest import Manifest
 from netsway.harness.store.schema import Tables
 from netsway.harness.store.writer import SUPERSEDED, StudyWriter, locked, stored_manifest
@@ -140,6 +141,7 @@ class Run:
         if (first := next(rounds, None)) is None:
             self.console.print(f"Every fit is already stored in {self.path}.")
         else:
+            (self.path / UNFINISHED).touch()
             with (
                 deferred_signals() as check_signals,
                 RunProgress(self.console, self.plan.name, first[1]) as progress,
@@ -157,6 +159,7 @@ class Run:
                                 refresh()
                 finally:
                     writer.flush()
+        (self.path / UNFINISHED).unlink(missing_ok=True)
         store_metrics(self.plan, writer)
         writer.tidy()
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from netsway.harness.analysis.summary import FIT
+from netsway.harness.store.folder import UNFINISHED
 
 if TYPE_CHECKING:
     from netsway.harness.study import Study
@@ -35,9 +36,11 @@ def shortfall(study: "Study") -> Shortfall | None:
     stored = (fits.ok + fits.failed + fits.skipped).reindex(cells, fill_value=0)
     if not (lacking := stored < planned).any():
         return None
+    # Shards that were merged with some missing leave no mark, but lack fits everywhere.
+    stopped = (study.path / UNFINISHED).exists() or bool(lacking.all())
     return Shortfall(
         stored=int(stored.sum()),
         planned=int(planned.clip(lower=stored).sum()),
         lacking=set(cells[lacking]),
-        cut_short=manifest.shard is None and (len(manifest.commands) == 1 or bool(lacking.all())),
+        cut_short=manifest.shard is None and stopped,
     )

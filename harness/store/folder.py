@@ -17,6 +17,8 @@ from netsway.harness.store.parts import count_rows, read_file, stored_files
 from netsway.harness.store.schema import KEY, SCHEMAS, TABLES, Table, Tables
 
 CHUNK_ROWS = 200_000
+UNFINISHED = ".unfinished"
+"""An empty file that stands from the first fit of a run until its last is stored."""
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,9 @@ def test_a_studys_keys_and_defaults():
 def test_the_study_folder(netsway_cli, empty_pdfs):
     netsway_cli("run", "study=tutorial/mean", "generator.n=5", "replications=3", "--serial", "--out", "out")
     written = {path.name + "/" * path.is_dir() for path in Path("out").iterdir()}
-    assert written | {"superseded/", ".journal"} == names(*(row[0] for row in rows("The study folder")))
+    assert written | {"superseded/", ".journal", ".unfinished"} == names(
+        *(row[0] for row in rows("The study folder"))
+    )
     keys, contents = zip(*rows("`config.yaml`"), strict=True)
     assert names(*keys) == {"netsway_format"} | field_names(Manifest)
     assert field_names(Identity, StoredScenario, StoredMetric) <= names(*contents)

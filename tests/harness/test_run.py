@@ -210,6 +210,19 @@ def test_a_full_disk_at_any_write_loses_and_repeats_nothing(run, monkeypatch):
         assert_same(f"study{allowed}", "whole")
 
 
+def test_a_stopped_extension_is_unfinished_until_a_run_ends(run, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    run("study", *BASE)
+    with monkeypatch.context() as patch:
+        patch.setattr(parts, "write_atomically", full)
+        run("study", *BASE, "generator.n=9", status=1)
+    assert netsway.load_study("study").shortfall.cut_short
+    run("study", *BASE, "generator.n=9", "estimators=[mean]")
+    assert not netsway.load_study("study").shortfall.cut_short
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_keeps_what_is_done_and_leaves_no_process(run, stop):
     words = ["study=tutorial/mean", "generator.n=5", "estimators=[noisy]", "estimator.noisy.seconds=0.02"]

@@ -51,9 +51,7 @@ def test_csv_disarms_formulas_and_nothing_else():
 @given(st.lists(st.floats(), min_size=1))
 def test_csv_gives_back_every_float(values):
     frame = pd.DataFrame({"name": "a", "x": values})
-    pd.testing.assert_frame_equal(
-        pd.read_csv(io.BytesIO(tables.csv(frame))), frame, check_exact=True
-    )
+    pd.testing.assert_frame_equal(pd.read_csv(io.BytesIO(tables.csv(frame))), frame, check_exact=True)
 
 
 FRAME = pd.DataFrame(
