@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from netsway.estimators.labels import (
     require_matching,
 )
 from netsway.estimators.network_forms import (
+    ids_of_table,
     is_matrix,
     require_size,
     ties_of_graph,
@@ -195,16 +196,16 @@ class Network:
         ties = self.adjacency.tocoo()
         return self.from_labelled(concatenated(self.nodes, new), ties.row, ties.col, ties.data, self.directed)
 
-    def join(
-        self, ids: Iterable[Hashable], unlisted: Literal["keep", "drop"] = "keep"
-    ) -> tuple["Network", np.ndarray]:
-        """The network over a node table's ids, and each node's row in that table (-1 if it has none)."""
-        index = as_index(ids)
-        require_distinct(index, "The node table")
-        require_matching(self.nodes, "the network", index, "the node table", "Index the table by node id.")
-        network = self.including(index)
-        rows = positions(network.nodes, index)
-        return (network, rows) if unlisted == "keep" else (network.subgraph(rows >= 0), rows[rows >= 0])
+    def join(self, table: pd.DataFrame, id: str | None = None) -> tuple["Network", np.ndarray]:
+        """The network with a node table's people, and each node's row in that table (-1 if it has none).
+
+        The column `id` names the nodes. By default the index does, unless it is mere row numbers.
+        """
+        ids = ids_of_table(table, id, self.nodes)
+        require_distinct(ids, "The node table")
+        require_matching(self.nodes, "the network", ids, "the node table", "Index the table by node id.")
+        network = self.including(ids)
+        return network, positions(network.nodes, ids)
 
 
 def _starts_of_runs(cells: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The forms in which Python users hold a network, checked and taken apart for `Network.of`."""
 
+from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,9 +9,18 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from netsway.estimators.errors import InputError, require, unknown
-from netsway.estimators.labels import as_index, concatenated, examples, positions, require_distinct
+from netsway.estimators.labels import (
+    LEAST_SHARE_MATCHED,
+    as_index,
+    concatenated,
+    examples,
+    positions,
+    require_distinct,
+)
 
 MOST_NODES = 10_000_000
+LAYERS = ("relation", "wave")
+"""Columns whose values mark different networks."""
 
 
 class LabelledTies(NamedTuple):
@@ -24,6 +34,14 @@ class LabelledTies(NamedTuple):
 def ties_of_table(
     edges: pd.DataFrame, source: str, target: str, weight: str | None, nodes: pd.Index
 ) -> LabelledTies:
+    for layer in LAYERS:
+        for column in _spelled(edges, layer):
+            values = edges[column].dropna().unique()
+            require(
+                len(values) <= 1,
+                f"The edge table holds several networks: its column {column!r} has {examples(values)}. "
+                "Keep the rows of one, or drop the column to pool them.",
+            )
     (sources, senders), (targets, receivers) = _ends(edges, source), _ends(edges, target)
     weights = _present(edges) if weight is None else _column(edges, weight)
     labels = concatenated(nodes, senders, receivers)
@@ -79,6 +97,30 @@ def ties_of_graph(graph: Any, weight: str | None) -> LabelledTies:
     return LabelledTies(index, source, target, weights)
 
 
+def ids_of_table(table: pd.DataFrame, id: str | None, nodes: pd.Index) -> pd.Index:
+    """The column `id` if one is given, or else the index, unless that may be mere row numbers."""
+    if id is not None:
+        return pd.Index(table[id])
+    if table.index.name is not None or not pd.api.types.is_integer_dtype(table.index):
+        return table.index
+    # Row numbers match most of the ids 1 to n, and would give every node its neighbouring row.
+    by_index, named = positions(nodes, table.index), _spelled(table, "id")
+    index_matches = (by_index >= 0).sum()
+    # As with a matrix, whose nodes are row numbers too, a column must then match all of them to compete.
+    exact = index_matches == len(nodes) == len(table)
+    least = max(index_matches * (1 if exact else LEAST_SHARE_MATCHED), 1)
+    for name in [*named, *(name for name, values in table.items() if _could_be_ids(values))]:
+        rows = positions(nodes, pd.Index(table[name]))
+        if (matches := (rows >= 0).sum()) >= least and (rows != by_index).any():
+            require(
+                name in named and matches > index_matches,
+                f"The node table's column {name!r} matches the network's nodes, and so may its row numbers. "
+                f"Choose the column with set_index({name!r}), or the row numbers with rename_axis('node').",
+            )
+            return pd.Index(table[name])
+    return table.index
+
+
 def require_size(nodes: int, name: str) -> None:
     require(
         nodes <= MOST_NODES, f"{name} has {nodes:,} nodes; the limit is {MOST_NODES:,}. Use a part of it."
@@ -95,9 +137,18 @@ def valid_weights(weights: Any) -> np.ndarray:
     return values
 
 
+def _spelled(columns: Iterable[Hashable], name: str) -> list[Hashable]:
+    return [column for column in columns if str(column).strip().casefold() == name.casefold()]
+
+
+def _could_be_ids(values: pd.Series) -> bool:
+    fractions = pd.api.types.is_float_dtype(values) and (values % 1 > 0).any()
+    return not fractions and values.astype(str).is_unique
+
+
 def _column(edges: pd.DataFrame, name: str) -> pd.Series:
     found = [column for column in edges if column == name]
-    found = found or [column for column in edges if str(column).strip().casefold() == name.casefold()]
+    found = found or _spelled(edges, name)
     if not found:
         raise unknown("column", name, edges.columns)
     require(len(found) == 1, f"The edge table has {len(found)} columns named {name!r}. Rename the others.")
@@ -106,7 +157,7 @@ def _column(edges: pd.DataFrame, name: str) -> pd.Series:
 
 def _present(edges: pd.DataFrame) -> np.ndarray | None:
     """As in a file, a zero in a column named weight is no tie, even where ties count equally."""
-    if "weight" not in (str(column).strip().casefold() for column in edges):
+    if not _spelled(edges, "weight"):
         return None
     weights = _column(edges, "weight")
     return valid_weights(weights.fillna(1)) > 0 if pd.api.types.is_numeric_dtype(weights) else None

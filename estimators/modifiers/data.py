@@ -67,7 +67,7 @@ class ModifierData:
         group: str | None = None,
         directed: bool | None = None,
     ) -> "ModifierData":
-        """From anything `Network.of` takes, and a table whose column `id`, or else index, names the nodes.
+        """From anything `Network.of` takes, and a table whose index, or the column `id`, names the nodes.
 
         Rows that the network lacks become isolates, and `network=None` means that nobody has a tie. Nodes
         that the table lacks stay in the network with every value missing.
@@ -77,9 +77,8 @@ class ModifierData:
             if column is not None and column not in nodes:
                 raise unknown("column", column, nodes.columns)
         require_distinct_roles(treatment, outcome, covariates)
-        labels = nodes.index if id is None else pd.Index(nodes[id])
-        graph = Network.from_labelled(labels, [], []) if network is None else Network.of(network, directed)
-        graph, rows = graph.join(labels)
+        graph = Network.from_indices(0, [], []) if network is None else Network.of(network, directed)
+        graph, rows = graph.join(nodes, id)
         table = nodes.reset_index(drop=True).reindex(rows).reset_index(drop=True)
         groups = None if group is None else table[group].to_numpy()
         return cls(graph, table[treatment].to_numpy(), table[outcome].to_numpy(), table[covariates], groups)

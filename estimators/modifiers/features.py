@@ -118,7 +118,7 @@ def network_features(
     graph = Network.of(network)
     columns: dict[str, np.ndarray] = {}
     if covariates is not None:
-        graph, rows = graph.join(covariates.index)
+        graph, rows = graph.join(covariates)
         for name, column in typed_covariates(covariates).reset_index(drop=True).reindex(rows).items():
             columns |= _neighbour_means(graph, _coded(str(name), column, np.flatnonzero(rows >= 0)))
     numbers, contained = structure(graph, np.arange(len(graph)), pattern_size, induced)

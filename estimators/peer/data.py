@@ -80,7 +80,7 @@ class PeerData:
         directed: bool | None = None,
         weight: str | None = None,
     ) -> "PeerData":
-        """From anything `Network.of` takes, and a table whose column `id`, or index, names the nodes.
+        """From anything `Network.of` takes, and a table whose index, or the column `id`, names the nodes.
 
         Rows that the network lacks become isolates. Nodes that the table lacks have every value missing,
         take the group of a peer and count as respondents.
@@ -94,7 +94,7 @@ class PeerData:
             not {baseline, followup} & set(covariates),
             "The baseline and follow-up cannot also be covariates.",
         )
-        graph, rows = Network.of(network, directed, weight).join(nodes.index if id is None else nodes[id])
+        graph, rows = Network.of(network, directed, weight).join(nodes, id)
         table = nodes.reset_index(drop=True).reindex(rows).reset_index(drop=True)
         return cls(
             graph,

@@ -7,6 +7,7 @@ import numpy as np
 from netsway.estimators.errors import InputError
 from netsway.estimators.labels import examples
 from netsway.estimators.network import Network
+from netsway.estimators.network_forms import LAYERS
 from netsway.harness.reading.account import count, quoted
 from netsway.harness.reading.ends import Ends, ends_of, within_groups
 from netsway.harness.reading.numbers import parse_booleans
@@ -14,8 +15,6 @@ from netsway.harness.reading.table import Table
 from netsway.harness.reading.ties import Ties
 from netsway.harness.reading.where import selected, split, values_of
 
-LAYERS = ("relation", "wave")
-"""Columns whose values mark different networks."""
 VALUES = ("value", "tie", "edge", "link", "strength")
 """Columns in which a zero may mean that a pair has no tie, as in a list of all pairs."""
 

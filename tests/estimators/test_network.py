@@ -88,25 +88,22 @@ def test_long_ids_keep_their_digits_beside_a_float_column():
     assert list(network.nodes) == [1.5, 2**62 + 1, 2**62 + 2]
 
 
-def test_join_adds_isolates_and_keeps_or_drops_the_unlisted():
+def test_join_adds_isolates_and_keeps_the_unlisted():
     network = Network.of(edges((1, 2), (2, 3), (3, 9)))
-    kept, rows = network.join(["3", "2.0", "1", "4"])
+    kept, rows = network.join(pd.DataFrame(index=["3", "2.0", "1", "4"]))
     assert [str(node) for node in kept.nodes] == ["1", "2", "3", "4", "9"]
     assert list(rows) == [2, 1, 0, 3, -1]
-    dropped, rows = network.join([3, 2, 1, 4], "drop")
-    assert list(rows) == [2, 1, 0, 3]
-    assert dropped.edge_table().to_numpy().tolist() == [[1, 2], [2, 3]]
 
 
 def test_pairs_of_group_and_id_match_tuples():
     network = Network.of(nx.Graph([(("a", 1), ("a", 2)), (("b", 1), ("b", 2))]))
-    _, rows = network.join(pd.MultiIndex.from_product([["b", "a"], ["1", "2", "3"]]))
+    _, rows = network.join(pd.DataFrame(index=pd.MultiIndex.from_product([["b", "a"], ["1", "2", "3"]])))
     assert list(rows) == [3, 4, 5, 0, 1, 2]
 
 
 def test_empty_networks():
     assert len(Network.of(edges())) == len(Network.of(nx.Graph())) == 0
-    assert list(Network.of(edges()).join(["b", "a"])[1]) == [1, 0]
+    assert list(Network.of(edges()).join(pd.DataFrame(index=["b", "a"]))[1]) == [1, 0]
 
 
 @pytest.mark.parametrize(
@@ -123,9 +120,12 @@ def test_empty_networks():
         (lambda: Network.of(nx.Graph([(1, 2)]), weight="w"), "attribute 'w'"),
         (lambda: Network.of(sparse.coo_array((10**8, 10**8))), "limit"),
         (lambda: Network.of("edges.csv"), "Cannot use a str"),
-        (lambda: Network.of(edges((1, 2))).join([1, 2, 2]), "repeats the ids '2'"),
-        (lambda: Network.of(edges((1, 2))).join(["a", "b"]), "Few ids match"),
-        (lambda: Network.of(edges((7, 10), (10, 11))).join(["07", "10", "11"]), "leading zeros"),
+        (lambda: Network.of(edges((1, 2))).join(pd.DataFrame(index=[1, 2, 2])), "repeats the ids '2'"),
+        (lambda: Network.of(edges((1, 2))).join(pd.DataFrame(index=["a", "b"])), "Few ids match"),
+        (
+            lambda: Network.of(edges((7, 10), (10, 11))).join(pd.DataFrame(index=["07", "10", "11"])),
+            "leading zeros",
+        ),
     ],
 )
 def test_bad_input_is_named(build, message):
@@ -138,3 +138,27 @@ def test_a_zero_in_an_edge_tables_weight_is_no_tie_even_where_ties_count_equally
     network = Network.of(edges)
     assert len(network) == 4 and network.edge_table().to_numpy().tolist() == [[1, 2], [3, 4]]
     assert set(network.adjacency.data) == {1}
+
+
+def test_row_numbers_never_pass_for_the_ids_in_a_column():
+    network, table = Network.of(edges((1, 2), (2, 3), (3, 4))), pd.DataFrame({"ID": [4, 3, 2, 1]})
+    assert network.join(table)[1].tolist() == [3, 2, 1, 0]
+    for doubtful in (table.rename(columns={"ID": "pupil"}), pd.DataFrame({"id": [1, 2, 3, 4, 5]})):
+        with pytest.raises(InputError, match="set_index"):
+            network.join(doubtful)
+
+
+def test_a_matrix_goes_with_the_rows_of_its_table():
+    network = Network.of(np.ones((3, 3)))
+    assert network.join(pd.DataFrame({"id": [1, 2, 3]}))[1].tolist() == [0, 1, 2]
+    ranks = pd.DataFrame({"rank": [2, 0, 1]})
+    with pytest.raises(InputError, match="rename_axis"):
+        network.join(ranks)
+    assert network.join(ranks.rename_axis("node"))[1].tolist() == [0, 1, 2]
+
+
+def test_an_edge_table_with_several_waves_is_refused():
+    edges = pd.DataFrame({"source": [1, 2], "target": [2, 3], "Wave": [1, 2]})
+    with pytest.raises(InputError, match="several networks"):
+        Network.of(edges)
+    assert len(Network.of(edges[edges.Wave == 1])) == 2
