@@ -3,10 +3,12 @@
     python benchmarks/validation/modifiers.py ihdp        ATE error beside econml's doubly robust learners
     python benchmarks/validation/modifiers.py karnataka   planted modifiers on a real village graph
     python benchmarks/validation/modifiers.py stress      false alarms on awkward synthetic data
+    python benchmarks/validation/modifiers.py overlap     the ATE's coverage where one arm is rare
 
 The first two read the folder that NETSWAY_DATA names. A second argument sets the number of runs.
 """
 
+import itertools
 import os
 import sys
 import warnings
@@ -134,5 +136,25 @@ def stress(runs: int = 100) -> None:
         )
 
 
+def overlap(runs: int = 200) -> None:
+    """The ATE is 1. The outcome bends, or else the effect does, where few people are untreated."""
+    n = 600
+    for bent, steepness in itertools.product(("outcome", "effect"), (1.5, 2.5)):
+        outcomes = []
+        for run in range(runs):
+            rng = np.random.default_rng([SEED, run])
+            x = pd.DataFrame({"a": rng.normal(size=n), "wealth": rng.lognormal(size=n)})
+            treatment = rng.random(n) < expit(steepness * x.a)
+            bend = (np.exp(x.a) - np.exp(0.5)) * (treatment if bent == "effect" else 1)
+            outcome = bend + np.log(x.wealth) + treatment + rng.normal(size=n)
+            data = ModifierData(graphs.small_world(n, 2, 0.3, rng), treatment, outcome, x)
+            result = DoublyRobust().fit(data, rng)
+            ate, warned = result.effects.iloc[0], any("Overlap is poor" in note for note in result.cautions)
+            outcomes.append((ate.lower < 1 < ate.upper, ate.estimate - 1, warned))
+        coverage, bias, warned = map(mean_and_error, zip(*outcomes, strict=True))
+        print(f"Bent {bent}, steepness {steepness}: coverage {coverage}, bias {bias}, warned {warned}")
+
+
 if __name__ == "__main__":
-    {"ihdp": ihdp, "karnataka": karnataka, "stress": stress}[sys.argv[1]](*map(int, sys.argv[2:]))
+    checks = {"ihdp": ihdp, "karnataka": karnataka, "stress": stress, "overlap": overlap}
+    checks[sys.argv[1]](*map(int, sys.argv[2:]))

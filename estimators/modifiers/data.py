@@ -139,6 +139,8 @@ class ModifierResult:
     """The patterns that were searched, best first."""
     notes: Sequence[str] = ()
     """What a reader of these numbers should know, in sentences."""
+    cautions: Sequence[str] = ()
+    """Reasons to doubt them."""
     diagnostics: Mapping[str, float] = field(default_factory=dict)
 
     @property

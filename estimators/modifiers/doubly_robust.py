@@ -96,8 +96,9 @@ class DoublyRobust(CommonSettings, Estimator[ModifierData, ModifierResult]):
             scores.unit_effects,
             scores.propensity,
             _pattern_table(features, gaps, verdicts[len(features.candidates) :]) if gaps else None,
-            [*features.notes, *scores.cautions(), *_notes(dependence, rho, unmined, untested)],
-            {"rho": rho, "clipped": scores.clipped_share},
+            notes=[*features.notes, *_notes(dependence, unmined, untested)],
+            cautions=[*scores.cautions(), *_cautions(rho)],
+            diagnostics={"rho": rho, "clipped": scores.clipped_share},
         )
 
     def scores(self, data: ModifierData, features: Features, rng: np.random.Generator) -> Scores:
@@ -153,7 +154,7 @@ def _pattern_table(features: Features, gaps: dict[str, float], verdicts: np.ndar
     )
 
 
-def _notes(dependence: Dependence, rho: float, unmined: bool, untested: list[str]) -> Iterator[str]:
+def _notes(dependence: Dependence, unmined: bool, untested: list[str]) -> Iterator[str]:
     if untested:
         yield (
             f"No test is possible for {examples(untested)}: the variation lies within one set of dependent "
@@ -165,6 +166,9 @@ def _notes(dependence: Dependence, rho: float, unmined: bool, untested: list[str
             "or induced patterns may be: try pattern_size=4 or induced=true."
         )
     yield f"Standard errors {dependence.description}."
+
+
+def _cautions(rho: float) -> Iterator[str]:
     if rho > HIGH_RHO:
         yield (
             f"{rho:.0%} of all pairs of units may be dependent, so the tests are very cautious and may miss "

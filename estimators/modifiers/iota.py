@@ -53,12 +53,8 @@ class Iota(CommonSettings, Estimator[ModifierData, ModifierResult]):
             estimate_effects(features.candidates, scores, dependence, features.structural),
             scores.unit_effects,
             scores.propensity,
-            notes=[
-                *features.notes,
-                *scores.cautions(),
-                f"Standard errors {dependence.description}.",
-                CAUTION,
-            ],
+            notes=[*features.notes, f"Standard errors {dependence.description}."],
+            cautions=[*scores.cautions(), CAUTION],
             diagnostics={"clipped": scores.clipped_share},
         )
 

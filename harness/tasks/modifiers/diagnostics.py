@@ -10,7 +10,7 @@ from netsway.harness.tasks.modifiers import figures
 
 def diagnose(fit: Fitted[ModifierData, ModifierResult]) -> Iterator[Findings]:
     data, result = fit.data, fit.result
-    yield Findings(conclusions=result.notes)
+    yield Findings(conclusions=result.notes, cautions=result.cautions)
     if result.propensity is not None:
         text = (
             "The estimated chance of treatment in each arm. Where only one arm has units, effects are "

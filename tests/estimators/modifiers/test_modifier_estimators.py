@@ -104,7 +104,7 @@ def test_a_bend_that_the_arms_share_is_not_taken_for_an_effect_under_poor_overla
 @pytest.mark.parametrize(("steepness", "warned"), [(0.5, False), (1.5, True)])
 def test_poor_overlap_is_named_before_propensities_need_clipping(steepness, warned):
     result = fit(DoublyRobust(), selected(steepness, 0))
-    assert any("Overlap is poor" in note for note in result.notes) == warned
+    assert any("Overlap is poor" in note for note in result.cautions) == warned
     assert result.diagnostics["clipped"] < 0.05
 
 
