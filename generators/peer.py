@@ -13,6 +13,7 @@ from netsway.estimators.latent_space.simulate import draw_ties
 from netsway.estimators.network import Network
 from netsway.estimators.peer.data import PeerData
 from netsway.generators.contract import Generator, Sample
+from netsway.generators.graphs import erdos_renyi
 
 MOST_REDRAWS = 10_000
 Ties = tuple[np.ndarray, np.ndarray]
@@ -192,6 +193,8 @@ class LatentMixture(PeerGenerator):
 class BlockModel(PeerGenerator):
     """Ties that depend only on whether two nodes share a cluster."""
 
+    version = 2
+
     within: float = 0.3
     between: float = 0.02
 
@@ -200,12 +203,12 @@ class BlockModel(PeerGenerator):
         require(0 <= self.within <= 1 and 0 <= self.between <= 1, "within and between are probabilities.")
 
     def _ties(self, traits: np.ndarray, cluster: np.ndarray, rng: np.random.Generator) -> Ties:
-        targets = []
-        for node in range(self.n):
-            chance = np.where(cluster == cluster[node], self.within, self.between)
-            chance[node if self.directed else slice(node + 1)] = 0
-            targets.append(np.flatnonzero(rng.random(self.n) < chance))
-        return np.repeat(np.arange(self.n), [len(row) for row in targets]), np.concatenate(targets)
+        anywhere = np.array(erdos_renyi(self.n, self.between, rng, self.directed).ties)
+        ties = [anywhere[:, cluster[anywhere[0]] != cluster[anywhere[1]]]]
+        for members in (np.flatnonzero(cluster == label) for label in np.unique(cluster)):
+            ties.append(members[np.array(erdos_renyi(len(members), self.within, rng, self.directed).ties)])
+        source, target = np.concatenate(ties, axis=1)
+        return source, target
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:
