@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 Reducer = Callable[..., tuple[Any, Any]]
 """From one value per replication to the metric's value and its Monte Carlo standard error."""
 
+ROUNDING = 1e-14
 _VECTORISED: set[Reducer] = set()
 
 
@@ -81,8 +82,11 @@ class Metric:
 
     def reduce(self, *statistics: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Values and standard errors along the last axis, which holds the replications."""
-        if self.reducer in _VECTORISED:
-            return self.reducer(*statistics)
+        value, mcse = (self.reducer if self.reducer in _VECTORISED else self._cell_by_cell)(*statistics)
+        # A constant's error is rounding alone, and MLflow's table would show 5e-16 as 5.
+        return value, np.where(mcse < ROUNDING * np.abs(value), 0.0, mcse)
+
+    def _cell_by_cell(self, *statistics: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         present = ~np.isnan(statistics[0])
         value, mcse = np.full((2, *present.shape[:-1]), np.nan)
         for cell in zip(*np.nonzero(present.any(axis=-1)), strict=True):

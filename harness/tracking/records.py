@@ -95,9 +95,7 @@ def runs(study: "Study") -> list[Run]:
     columns = (rows[it].tolist() for it in ("scenario", "estimator", "estimand", "metric", "value", "mcse"))
     for scenario, label, estimand, metric, value, mcse in zip(*columns, strict=True):
         name = _name(f"{metric}/{estimand}" if estimand else metric)
-        # MLflow's table cuts the exponent off an error that is only rounding, and shows 5e-16 as 5.
-        error = 0.0 if mcse < 1e-12 * abs(value) else mcse
-        for key, number in ((name, value), (f"{name}_mcse", error)):
+        for key, number in ((name, value), (f"{name}_mcse", mcse)):
             if math.isfinite(number):
                 metrics[scenario, label][key] = number
     counts = {(row.scenario, row.estimator): row for row in study.analysis.fits.itertuples()}

@@ -14,6 +14,10 @@ def figures(study, estimator, estimand=None):
     return rows[rows.estimand == estimand if estimand else rows.estimand.isna()].set_index("metric")
 
 
+def test_a_constant_has_no_monte_carlo_error():
+    assert Metric("m", "x").reduce(np.full(7, 0.1))[1] == 0
+
+
 def test_import_agrees_with_rsimsum(real_data, netsway_cli):
     netsway_cli("import", real_data / "misim/estimates.csv", "--out", "misim")
     expected = pd.read_csv(real_data / "misim/expected.csv")
