@@ -22,7 +22,7 @@ scenarios:
   - {label: u_shaped, generator.effect: u_shaped}
   - {label: threshold, generator.effect: threshold}
   - {label: categorical, generator.effect: categorical}
-replications: 200
+replications: 1000
 presets:
   quick:
     replications: 8
