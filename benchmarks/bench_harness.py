@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 from compare import Row, cpu_seconds, interleave
+from harness_work import bare_batch, draw, estimate
 
-import netsway
 from netsway.harness import terminal
 from netsway.harness.execution.pools import Placement
 from netsway.harness.execution.ray_pool import local_ray, ray
@@ -23,21 +23,6 @@ from netsway.harness.run import Run
 CORES = 2
 # Seconds per replication, replications, bare Ray's batch size, and the target.
 CASES = ((0.00035, 60_000, 200, 0.6), (0.05, 600, 5, 0.9))
-
-
-def draw(rng: np.random.Generator) -> netsway.Sample:
-    return netsway.Sample(rng.normal(size=100), 0.0)
-
-
-def estimate(data: np.ndarray, rng: np.random.Generator, passes: int = 1) -> netsway.Estimate:
-    for _ in range(passes):
-        np.sort(np.sin(data))
-    return netsway.Estimate(data.mean())
-
-
-def bare_batch(start: int, count: int, passes: int) -> list[float]:
-    generators = map(np.random.default_rng, range(start, start + count))
-    return [estimate(draw(rng).data, rng, passes).estimate for rng in generators]
 
 
 def rows() -> Iterator[Row]:

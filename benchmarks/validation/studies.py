@@ -11,8 +11,8 @@ import time
 from importlib.resources import files
 from pathlib import Path
 
-# Replications for two to three minutes on one worker.
-MAIN_STUDIES = {"peer/homophily": 6, "modifiers/size": 35, "cascade/consistency": 40, "topology/noise": 30}
+# Replications for two to five minutes on one worker. The defaults of all but the cascade study are larger.
+MAIN_STUDIES = {"peer/homophily": 6, "modifiers/size": 35, "cascade/consistency": 100, "topology/noise": 30}
 PAPER = {"peer/homophily": "lsm_bart", "peer/confounding": "lsm_bart", "peer/networks": "lsm_semibart"}
 
 
