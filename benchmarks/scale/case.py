@@ -9,6 +9,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from netsway.estimators.contract import Estimator
+
 Work = Callable[[], object]
 
 
@@ -27,3 +31,15 @@ def command(folder: Path, *arguments: object) -> Work:
     """`netsway ARGUMENTS`, run in `folder`."""
     line = [Path(sys.executable).with_name("netsway"), *map(str, arguments)]
     return lambda: subprocess.run(line, cwd=folder, check=True, capture_output=True)
+
+
+def fitting(
+    draw: Callable[[int], object], *estimators: Estimator, seed: int = 1
+) -> Callable[[int, Path], Work]:
+    """Fits each estimator to the data that `draw(size)` makes."""
+
+    def prepare(size: int, _: Path) -> Work:
+        data = draw(size)
+        return lambda: [estimator.fit(data, np.random.default_rng(seed)) for estimator in estimators]
+
+    return prepare

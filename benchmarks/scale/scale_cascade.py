@@ -1,19 +1,16 @@
 """The `cascade` task: its checker, simulator, estimators, generators and `fit`."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from case import Case, Work, command
+from case import Case, Work, command, fitting
 
 from netsway import Network, cascade
-from netsway.estimators.contract import Estimator
 from netsway.generators.cascade import RandomCascades
 from netsway.generators.graphs import barabasi_albert
 
-Cascades = Callable[[int], cascade.CascadeData]
 CLASSES = ("markovian", "chain", "semi_markovian", "global", "mixed")
 
 
@@ -37,14 +34,6 @@ def weak_arcs(network: Network, rng: np.random.Generator) -> cascade.CascadeData
     graph = cascade.CascadeGraph.of(network, "markovian")
     values = rng.uniform(0.1, 0.7, graph.size) / np.bincount(graph.acts_on)[graph.acts_on] ** 0.8
     return cascade.CascadeData.of(graph, cascade.CascadeModel(graph, values).sample(5_000, rng))
-
-
-def fitting(cascades: Cascades, *estimators: Estimator) -> Callable[[int, Path], Work]:
-    def prepare(size: int, _: Path) -> Work:
-        data = cascades(size)
-        return lambda: [estimator.fit(data, np.random.default_rng(1)) for estimator in estimators]
-
-    return prepare
 
 
 def identifying(nodes: int, _: Path) -> Work:

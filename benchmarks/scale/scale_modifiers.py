@@ -1,11 +1,10 @@
 """The estimators of effect modifiers, their features and their generator."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from case import Case, Work, command
+from case import Case, Work, command, fitting
 from scipy.special import expit
 
 from netsway import Network
@@ -49,14 +48,6 @@ def wide(covariates: int) -> ModifierData:
     return survey(graphs.small_world(3_000, 4, 0.2, np.random.default_rng(SEED)), covariates)
 
 
-def fitting(estimator: object, draw: Callable[[int], ModifierData]) -> Callable[[int, Path], Work]:
-    def prepare(size: int, _: Path) -> Work:
-        data = draw(size)
-        return lambda: estimator.fit(data, np.random.default_rng(SEED))
-
-    return prepare
-
-
 def features(n: int, _: Path) -> Work:
     data = hubs(n)
     return lambda: network_features(data.network, data.covariates)
@@ -76,19 +67,19 @@ def fit_command(n: int, folder: Path) -> Work:
 
 
 CASES = [
-    Case("`doubly_robust`", "people, with hubs", 5_000, fitting(DoublyRobust(), hubs)),
-    Case("`doubly_robust`", "people of 100 ties each", 1_000, fitting(DoublyRobust(), dense)),
-    Case("`doubly_robust`", f"villages of {VILLAGE}", 50, fitting(DoublyRobust(), villages)),
-    Case("`doubly_robust`", "covariates, 3,000 people", 10, fitting(DoublyRobust(), wide)),
+    Case("`doubly_robust`", "people, with hubs", 5_000, fitting(hubs, DoublyRobust(), seed=SEED)),
+    Case("`doubly_robust`", "people of 100 ties each", 1_000, fitting(dense, DoublyRobust(), seed=SEED)),
+    Case("`doubly_robust`", f"villages of {VILLAGE}", 50, fitting(villages, DoublyRobust(), seed=SEED)),
+    Case("`doubly_robust`", "covariates, 3,000 people", 10, fitting(wide, DoublyRobust(), seed=SEED)),
     Case(
         "`doubly_robust`, mining induced patterns of 4",
         "people, with hubs",
         2_000,
-        fitting(DoublyRobust(pattern_size=4, induced=True, mined=3), hubs),
+        fitting(hubs, DoublyRobust(pattern_size=4, induced=True, mined=3), seed=SEED),
     ),
-    Case("`iota`", "people, sparse", 2_000, fitting(Iota(), sparse)),
-    Case("`causal_forest`", "people, sparse", 1_000, fitting(CausalForest(), sparse)),
-    Case("`constant_effect`", "people, with hubs", 5_000, fitting(ConstantEffect(), hubs)),
+    Case("`iota`", "people, sparse", 2_000, fitting(sparse, Iota(), seed=SEED)),
+    Case("`causal_forest`", "people, sparse", 1_000, fitting(sparse, CausalForest(), seed=SEED)),
+    Case("`constant_effect`", "people, with hubs", 5_000, fitting(hubs, ConstantEffect(), seed=SEED)),
     Case("`network_features`", "people, with hubs", 20_000, features),
     Case("`vaccine_trial`", "people", 10_000, generate),
     Case("`fit modifiers`", "people, with hubs", 5_000, fit_command),

@@ -1,18 +1,14 @@
 """The `topology` task: its estimators, generators, agony and `fit`."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from case import Case, Work, command
+from case import Case, Work, command, fitting
 
 from netsway import Network, minimum_agony, topology
-from netsway.estimators.contract import Estimator
 from netsway.generators.graphs import barabasi_albert
 from netsway.generators.topology import Continuous, Ordered, PlantedGroups
-
-Traces = Callable[[int], topology.TopologyData]
 
 
 def planted(generator: PlantedGroups) -> topology.TopologyData:
@@ -38,14 +34,6 @@ def scattered(count: int) -> topology.TopologyData:
     item, time = np.divmod(np.arange(2 * count), 2)
     network = Network.from_indices(4 * count, *ends.T)
     return topology.TopologyData.from_indices(network, pd.RangeIndex(count), ends.ravel(), item, time)
-
-
-def fitting(traces: Traces, *estimators: Estimator) -> Callable[[int, Path], Work]:
-    def prepare(size: int, _: Path) -> Work:
-        data = traces(size)
-        return lambda: [estimator.fit(data, np.random.default_rng(1)) for estimator in estimators]
-
-    return prepare
 
 
 def generating(size: int, _: Path) -> Work:
