@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from netsway.estimators.errors import require, unknown
+from netsway.harness.analysis.shortfall import short_of_precision
 from netsway.harness.config.schema import StudyConfig
 from netsway.harness.plan import Plan
 from netsway.harness.store.folder import StudyFolder
@@ -49,6 +50,5 @@ def imprecise(plan: Plan, folder: StudyFolder, scenarios: Sequence[str], replica
         len(rows) or len(scenarios) < len(plan.scenarios),
         f"No estimator has a value of {precision.metric}, so `precision` cannot be judged.",
     )
-    # An estimator that only fails has no value, and must not keep its scenario running.
-    open_ = set(rows.scenario[rows.value.notna() & ~(rows.mcse <= precision.mcse)])
+    open_ = short_of_precision(rows, precision.mcse)
     return [name for name in scenarios if name in open_]

@@ -29,8 +29,7 @@ def shortfall(study: "Study") -> Shortfall | None:
     cells = pd.MultiIndex.from_product([list(manifest.scenarios), study.estimators], names=FIT)
     planned = pd.Series(manifest.config["replications"], cells)
     if precision := manifest.config.get("precision"):
-        rows = study.metric(precision["metric"])
-        imprecise = rows.scenario[rows.value.notna() & ~(rows.mcse <= precision["mcse"])]
+        imprecise = short_of_precision(study.metric(precision["metric"]), precision["mcse"])
         planned = planned.where(cells.isin(imprecise, level="scenario"), precision["least"])
     fits = study.analysis.fits.set_index(FIT)
     stored = (fits.ok + fits.failed + fits.skipped).reindex(cells, fill_value=0)
@@ -44,3 +43,9 @@ def shortfall(study: "Study") -> Shortfall | None:
         lacking=set(cells[lacking]),
         cut_short=manifest.shard is None and stopped,
     )
+
+
+def short_of_precision(rows: pd.DataFrame, mcse: float) -> set[str]:
+    """The scenarios in which one of a metric's summary rows has an error above `mcse`, or none yet."""
+    # An estimator that only fails has no value, and must not keep its scenario running.
+    return set(rows.scenario[rows.value.notna() & ~(rows.mcse <= mcse)])
